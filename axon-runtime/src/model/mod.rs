@@ -1,0 +1,43 @@
+//! The boundary between the executor and a model.
+
+mod request;
+mod response;
+
+use std::sync::Arc;
+
+pub use async_trait::async_trait;
+pub use request::*;
+pub use response::*;
+
+/// A language model: a provider's client, the local model, or a script in a test.
+#[async_trait]
+pub trait ModelClient: Send + Sync + 'static {
+    /// Answers one request. The client retries what is transient; the executor never repeats a
+    /// call that failed. Dropping the future must stop the work.
+    async fn call(&self, request: &ModelRequest) -> Result<ModelResponse, ModelError>;
+
+    /// The model, as `provider/model`. Stored replies are keyed by it.
+    fn name(&self) -> &str {
+        "custom"
+    }
+
+    /// The same model under another API key, if it takes one.
+    fn with_key(&self, _key: &str) -> Option<Arc<dyn ModelClient>> {
+        None
+    }
+}
+
+#[async_trait]
+impl<T: ModelClient + ?Sized> ModelClient for Arc<T> {
+    async fn call(&self, request: &ModelRequest) -> Result<ModelResponse, ModelError> {
+        T::call(self, request).await
+    }
+
+    fn name(&self) -> &str {
+        T::name(self)
+    }
+
+    fn with_key(&self, key: &str) -> Option<Arc<dyn ModelClient>> {
+        T::with_key(self, key)
+    }
+}

@@ -1,0 +1,1 @@
+//! AXON: typed flows for language models.
