@@ -1,8 +1,12 @@
 //! The AXON compiler: tokens → syntax tree → checker → IR. Pure: no I/O, no async.
 
+mod compile;
 pub mod diagnostic;
 pub mod eval;
 pub mod ir;
+pub mod outline;
 pub mod source;
 pub mod syntax;
 pub mod value;
+
+pub use compile::{Compilation, Loader, NoFiles, compile};
