@@ -2,6 +2,9 @@
 
 use std::ops::{Index, Range};
 
+/// A line ends with either of these, or with CRLF.
+pub(crate) const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// A file in a [`SourceMap`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -74,7 +77,7 @@ impl Source {
     /// The text of a line, counted from 1, without its ending. Empty if there is no such line.
     pub fn line(&self, line: usize) -> &str {
         let start = line.checked_sub(1).and_then(|index| self.line_starts.get(index));
-        start.and_then(|&start| self.text[start..].lines().next()).unwrap_or_default()
+        start.and_then(|&start| self.text[start..].split(LINE_ENDS).next()).unwrap_or_default()
     }
 }
 
@@ -88,7 +91,10 @@ impl SourceMap {
     /// Adds a file. The first is `FileId(0)`.
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
         let text = text.into();
-        let after_newlines = text.match_indices('\n').map(|(at, _)| at + 1);
+        let after_newlines = text
+            .match_indices(LINE_ENDS)
+            .map(|(at, _)| at + 1)
+            .filter(|&after| !text[after..].starts_with('\n') || !text[..after].ends_with('\r'));
         let line_starts = [bom_length(&text)].into_iter().chain(after_newlines).collect();
         let id = FileId(self.files.len() as u32);
         self.files.push(Source { name: name.into(), text, line_starts });

@@ -5,13 +5,19 @@
 
 pub mod ast;
 mod display;
+mod lexer;
 pub mod operator;
+mod parser;
+#[cfg(test)]
+mod tests;
 mod token;
 
+pub use lexer::{doc_text, lex};
+pub use parser::parse;
 pub use token::{SYMBOLS, Token, TokenKind};
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{FileId, Span};
+use crate::source::Span;
 
 /// The most bytes in one source file.
 pub const MAX_SOURCE_BYTES: usize = 8 << 20;
@@ -19,6 +25,8 @@ pub const MAX_SOURCE_BYTES: usize = 8 << 20;
 pub const MAX_NESTING: usize = 64;
 /// The most levels in an expression's tree, where each link of `a + b + c` or `a.b.c` is a level.
 pub const MAX_EXPR_HEIGHT: usize = 128;
+/// The most syntax errors reported for one file. Past it, the file gives no tree.
+pub const MAX_ERRORS: usize = 200;
 
 /// The units of a duration, with their milliseconds.
 const DURATION_UNITS: &[(&str, i64)] =
@@ -44,15 +52,7 @@ pub struct Parsed {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Splits a text into tokens.
-pub fn lex(file: FileId, text: &str) -> Lexed {
-    let span = Span::new(file, text.len()..text.len());
-    Lexed { tokens: vec![Token { kind: TokenKind::End, span }], ..Lexed::default() }
-}
-
-/// Builds the syntax tree, whatever its faults: `parse(lex(file, text))`.
-pub fn parse(lexed: Lexed) -> Parsed {
-    let span = lexed.tokens.last().map(|token| token.span).unwrap_or_default();
-    let refusal = Diagnostic::new(Code::Unsupported, span, "this build has no parser");
-    Parsed { file: ast::File::default(), diagnostics: vec![refusal] }
+fn too_many_errors(span: Span) -> Diagnostic {
+    let message = format!("stopped reading here, after {MAX_ERRORS} errors");
+    Diagnostic::new(Code::TooManyErrors, span, message).help("is this an AXON program?")
 }

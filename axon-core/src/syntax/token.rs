@@ -40,3 +40,14 @@ pub const SYMBOLS: &[&str] = &[
     "..=", "#!", "->", "=>", "..", "::", "<=", ">=", "==", "!=", "&&", "||", "{", "}", "(", ")",
     "[", "]", ":", ";", ",", ".", "?", "<", ">", "=", "+", "-", "*", "/", "%", "!", "|",
 ];
+
+impl TokenKind {
+    /// The text of a word or symbol; empty for any other token.
+    pub fn spelling(&self) -> &str {
+        match self {
+            Self::Word(word) => word,
+            Self::Symbol(symbol) => symbol,
+            _ => "",
+        }
+    }
+}
