@@ -333,3 +333,57 @@ fn is_link(_before: &str, text: &str) -> bool {
     let host = ["https://", "http://", "www."].iter().find_map(|prefix| text.strip_prefix(prefix));
     host.is_some_and(|host| host.starts_with(char::is_alphanumeric))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn personal_data_is_found_by_kind() {
+        for (text, (kind, _)) in [
+            ("It is 219-09-9999.", SSN),
+            ("SSN: 219099999", SSN),
+            ("２１９‑０９‑９９９９", SSN),
+            ("Card 4111 1111 1111 1111 expired", CARD),
+            ("378282246310005", CARD),
+            ("To GB82 WEST 1234 5698 7654 32, please", IBAN),
+            ("Write to zoë.b+x@example.co.uk.", EMAIL),
+            ("(415) 555-0132", PHONE),
+            ("Reach her on +44 20 7946 0958.", PHONE),
+            ("Ring 020 7946 0958", PHONE),
+            ("tel. 555 0132", PHONE),
+        ] {
+            assert_eq!(find(Standard::Pii, text), Some(kind), "{text}");
+        }
+        assert_eq!(find(Standard::Ssn, "a@example.com"), None);
+    }
+
+    #[test]
+    fn amounts_dates_and_codes_are_not_personal_data() {
+        for text in [
+            "Due 2026-03-01 or 01.03.2026, at 09:30",
+            "$1,250,000.00, up +1 250 000",
+            "Order number 415-555-0132",
+            "4111 1111 1111 1112",
+            "GB82 WEST 1234 5698 7654 33",
+            "Host 192.168.100.200, version 1.2.3",
+            "icon@2x.png, serde@1.0 and git@example.com:a/b",
+            "ISBN 978-0-306-40615-7",
+        ] {
+            assert_eq!(find(Standard::Pii, text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn citations_are_told_from_other_brackets() {
+        let cites = |text| find(Standard::InlineCitation, text).is_some();
+        for text in
+            ["So [3].", "(Ng et al., 2020)", "Ng (2020) says", "10.1000/182", "https://example.com"]
+        {
+            assert!(cites(text), "{text}");
+        }
+        for text in ["items[3] is", "in [0, 1]", "(March 2020)", "(due 2020-01-01)", "10.5/20"] {
+            assert!(!cites(text), "{text}");
+        }
+    }
+}

@@ -254,3 +254,73 @@ fn is_quote_mark(c: char) -> bool {
 pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, SOFT_HYPHEN | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use axon_core::value::Source;
+
+    use super::*;
+
+    fn find(source: &str, quote: &str) -> Option<String> {
+        Haystack::new(source.into()).find(quote).map(|found| found.as_str().to_owned())
+    }
+
+    #[test]
+    fn spacing_quote_marks_and_ligatures_are_forgiven() {
+        for (passage, quote) in [
+            ("the rent\r\n   is due", "the rent is due"),
+            ("the “Tenant’s” share", "the \"Tenant's\" share"),
+            ("a ﬁnal oﬀer", "a final offer"),
+            ("agree\u{ad}\nment", "agreement"),
+            ("1\u{a0}200 €", "1 200€"),
+            ("due today", "“due today”"),
+            ("賃料は毎月", "賃料は 毎月"),
+        ] {
+            assert_eq!(find(&format!("So: {passage}; end."), quote).as_deref(), Some(passage));
+        }
+    }
+
+    #[test]
+    fn a_changed_or_cut_word_or_number_is_no_quote() {
+        for (source, quote) in [
+            ("It is unlawful.", "lawful"),
+            ("It is non-refundable.", "refundable"),
+            ("You can't leave.", "You can"),
+            ("Pay $1,200.50 now", "Pay $1,200"),
+            ("Pay 11200 now", "1200"),
+            ("Pay 1 200 000 now", "200 000"),
+            ("A change of -5 points", "5 points"),
+            ("A fee of 5% applies", "A fee of 5"),
+            ("It is notable.", "not able"),
+            ("The rent is due.", "the Rent is due"),
+            ("The rent is not due.", "The rent is ... due"),
+            ("The rent is due.", "."),
+            ("The rent is due.", ""),
+        ] {
+            assert_eq!(find(source, quote), None, "{quote} in {source}");
+        }
+    }
+
+    #[test]
+    fn a_quote_keeps_the_place_of_its_first_whole_occurrence() {
+        let text = Text::from("Él: 150 or 50").placed(Arc::new(Source::named("doc")), 100);
+        let found = Haystack::new(text).find("50").unwrap();
+        assert_eq!(found.origin().map(|(source, at)| (&*source.name, at)), Some(("doc", 112)));
+    }
+
+    #[test]
+    fn any_run_of_words_is_found_however_it_is_spaced() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (words, gaps) =
+            (["rent", "Zoë", "ﬁve", "(a)", "“b”", "語", "c,"], [" ", "\n", " \t", "\u{a0}"]);
+        for _ in 0..1000 {
+            let all: Vec<_> = (0..rng.usize(1..12)).map(|_| words[rng.usize(..7)]).collect();
+            let source: String = all.iter().flat_map(|word| [word, gaps[rng.usize(..4)]]).collect();
+            let quote = all[rng.usize(..all.len())..].join(" ");
+            let found = find(&source, &quote).unwrap_or_else(|| panic!("{quote:?} in {source:?}"));
+            assert_eq!(found.split_whitespace().collect::<Vec<_>>().join(" "), quote);
+        }
+    }
+}

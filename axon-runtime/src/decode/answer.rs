@@ -46,22 +46,10 @@ pub(super) fn decode(rules: &Rules, reply: &str) -> Result<Fitted, DecodeError> 
 
 /// Fits the value that a reply offers as its answer.
 fn conform(rules: &Rules, node: &Node, repairs: Repairs) -> Result<Fitted, DecodeError> {
-    if is_unfilled_form(node) {
+    if node.is_unfilled_form() {
         return Err(DecodeError::whole("the reply repeats the format; put real values in it"));
     }
     fit::conform(rules, node, repairs)
-}
-
-/// One placeholder may be a real answer, as in `{"type": "string"}`; several and no other are not.
-fn is_unfilled_form(node: &Node) -> bool {
-    fn leaves(node: &Node) -> usize {
-        match node {
-            Node::List(items) => items.first().map_or(0, leaves),
-            Node::Object(entries) => entries.iter().map(|(_, value)| leaves(value)).sum(),
-            _ => 1,
-        }
-    }
-    node.is_template("") && leaves(node) > 1
 }
 
 /// What the pieces of a reply have shown so far.
@@ -109,7 +97,7 @@ impl<'a> Search<'a> {
                 parsed.end - start == 2 && fit::attempt(rules, &node, parsed.repairs).is_some();
             return;
         }
-        let fitted = (!is_unfilled_form(&node)).then(|| fit::attempt(rules, &node, parsed.repairs));
+        let fitted = (!node.is_unfilled_form()).then(|| fit::attempt(rules, &node, parsed.repairs));
         match (fitted.flatten(), &mut self.answer) {
             (Some((value, _)), Some((first, repairs))) if same(first, &value) => {
                 repairs.add(Repair::RepeatedAnswer);

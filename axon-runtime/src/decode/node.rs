@@ -112,6 +112,19 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// One placeholder may be a real answer, as in `{"type": "string"}`; several and no other are not.
+    pub fn is_unfilled_form(&self) -> bool {
+        self.is_template("") && self.leaves() > 1
+    }
+
+    fn leaves(&self) -> usize {
+        match self {
+            Self::List(items) => items.first().map_or(0, Self::leaves),
+            Self::Object(entries) => entries.iter().map(|(_, value)| value.leaves()).sum(),
+            _ => 1,
+        }
+    }
+
     /// The value as a message names it.
     pub fn describe(&self) -> String {
         match self {

@@ -110,6 +110,7 @@ impl<'a> Scanner<'a> {
             rest.trim_start_matches(|c| is_space(c) || c == '}' || (c == ']' && !is_object));
         let after_comma = ahead.strip_prefix(',').map(str::trim_start);
         self.is_data(node)
+            && !node.is_unfilled_form()
             && (rest.starts_with('"')
                 || ahead.starts_with(']')
                 || (ahead.starts_with(is_opener) && starts_with_key(ahead))

@@ -142,3 +142,52 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cause> {
         _ => Ok(text),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failure(bytes: &[u8]) -> String {
+        read("a.txt", bytes.into()).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn text_reads_the_same_however_it_was_saved() {
+        let utf16 = || "\u{feff}Zoë\r\npays".encode_utf16();
+        for bytes in [
+            "Zoë\npays".into(),
+            "\u{feff}Zoë\r\npays".into(),
+            "Zoë\rpays".into(),
+            utf16().flat_map(u16::to_le_bytes).collect(),
+            utf16().flat_map(u16::to_be_bytes).collect(),
+        ] {
+            let text = read("a.txt", bytes).unwrap();
+            assert_eq!((text.as_str(), &*text.origin().unwrap().0.name), ("Zoë\npays", "a.txt"));
+        }
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused_with_its_cause() {
+        assert_eq!(
+            failure(b"Zo\xEB"),
+            "cannot read `a.txt`: it is not valid UTF-8; save it as UTF-8 text"
+        );
+        assert!(failure(b"Z\0o\0").contains("UTF-16 with no byte order mark"));
+        assert!(failure(b"PK\x03\x04").contains(".docx"));
+    }
+
+    #[test]
+    fn an_image_is_known_by_its_bytes() {
+        let text = read("a.txt", b"\x89PNG\r\n\x1a\n".into()).unwrap();
+        assert_eq!((text.as_str(), text.media().unwrap().media_type), ("", "image/png"));
+    }
+
+    #[test]
+    fn a_missing_or_oversized_file_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.txt");
+        assert!(read_file(&path).unwrap_err().is_not_found());
+        File::create(&path).unwrap().set_len(MAX_BYTES + 1).unwrap();
+        assert!(read_text(&path).unwrap_err().to_string().contains("64 MiB"));
+    }
+}

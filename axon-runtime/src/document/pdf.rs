@@ -60,3 +60,26 @@ fn pages(bytes: &[u8]) -> Result<Vec<(u32, String)>, Failure> {
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::document::read;
+    use crate::quote::Haystack;
+
+    const LEASE: &[u8] = include_bytes!("lease.pdf");
+
+    #[test]
+    fn a_quote_from_a_pdf_knows_its_page() {
+        let quote =
+            Haystack::new(read("lease", LEASE.into()).unwrap()).find("Zoë pays €950").unwrap();
+        let (source, start) = quote.origin().unwrap();
+        assert_eq!(source.page_at(start), Some(3));
+    }
+
+    #[test]
+    fn a_damaged_or_encrypted_pdf_is_an_error() {
+        let failure = |bytes: &[u8]| read("lease", bytes.into()).unwrap_err().to_string();
+        assert!(failure(&LEASE[..LEASE.len() / 2]).contains("damaged"));
+        assert!(failure(include_bytes!("locked.pdf")).contains("encrypted"));
+    }
+}

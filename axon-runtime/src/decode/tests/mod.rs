@@ -1,4 +1,7 @@
 mod corpus;
+mod generated;
+mod replies;
+mod schemas;
 
 use serde_json::{Value, json};
 
@@ -22,9 +25,24 @@ fn party() -> Value {
     record(json!({"name": of("string"), "role": of("string")}))
 }
 
-#[test]
-fn a_clean_reply_takes_no_repair() {
-    let decoded = Shape::new(&party()).decode(r#"{"role": "r", "name": "n"}"#).unwrap();
-    assert_eq!(decoded.value.to_string(), r#"{"name":"n","role":"r"}"#);
-    assert_eq!(decoded.repairs, [] as [Repair; 0]);
+/// Asserts that each reply gives its value.
+#[track_caller]
+fn recovers(schema: &Value, cases: &[(&str, Value)]) {
+    let shape = Shape::new(schema);
+    let missed: Vec<_> = (cases.iter())
+        .map(|(reply, want)| (reply, want, shape.decode(reply).map(|decoded| decoded.value)))
+        .filter(|(_, want, got)| got.as_ref() != Ok(want))
+        .map(|(reply, _, got)| format!("{reply:?} gave {got:?}"))
+        .collect();
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+/// Asserts that no reply gives a value.
+#[track_caller]
+fn refuses(schema: &Value, replies: &[&str]) {
+    let shape = Shape::new(schema);
+    let taken: Vec<_> = (replies.iter())
+        .filter_map(|reply| Some(format!("{reply:?} gave {}", shape.decode(reply).ok()?.value)))
+        .collect();
+    assert!(taken.is_empty(), "{}", taken.join("\n"));
 }
