@@ -1,0 +1,73 @@
+//! Quantised weight matrices.
+
+use std::sync::Arc;
+
+use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
+use candle_core::{DType, Device, Module, Result, Tensor};
+
+#[cfg(target_arch = "x86_64")]
+use super::tiles::Tiles;
+
+/// A tensor as it is stored: a matrix in 8 bits, a vector in full.
+pub fn quantise(tensor: &Tensor) -> Result<QTensor> {
+    let stored = if tensor.rank() == 1 { GgmlDType::F32 } else { GgmlDType::Q8_0 };
+    QTensor::quantize(&tensor.to_dtype(DType::F32)?, stored)
+}
+
+/// A weight matrix, in the form that this processor multiplies fastest.
+pub enum Linear {
+    #[cfg(target_arch = "x86_64")]
+    Tiles(Tiles),
+    Candle(Arc<QTensor>),
+}
+
+impl Linear {
+    pub fn new(weights: impl Into<Arc<QTensor>>) -> Result<Self> {
+        let weights = weights.into();
+        #[cfg(target_arch = "x86_64")]
+        if let Some(tiles) = Tiles::new(&weights.data()?, weights.shape().dims2()?.1) {
+            return Ok(Self::Tiles(tiles));
+        }
+        Ok(Self::Candle(weights))
+    }
+
+    /// Multiplies each row of `input` by the matrix.
+    pub fn apply(&self, input: &[f32]) -> Result<Vec<f32>> {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Tiles(tiles) => Ok(tiles.apply(input)),
+            Self::Candle(weights) => {
+                let (_, width) = weights.shape().dims2()?;
+                let input = Tensor::from_slice(input, (input.len() / width, width), &Device::Cpu)?;
+                QMatMul::QTensor(weights.clone()).forward(&input)?.flatten_all()?.to_vec1()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kernel_agrees_with_plain_multiplication() -> Result<()> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut matrix = |rows: usize| {
+            // The first block is all zeros, which has no scale.
+            let values = (0..rows * 96).map(|at| if at < 32 { 0.0 } else { random.f32() - 0.5 });
+            Tensor::from_vec(values.collect(), (rows, 96), &Device::Cpu)
+        };
+        for (outputs, inputs) in [(48, 1), (48, 2), (48, 3), (48, 9), (21, 5)] {
+            let (weights, input) = (Arc::new(quantise(&matrix(outputs)?)?), matrix(inputs)?);
+            let exact = input.matmul(&weights.dequantize(&Device::Cpu)?.t()?)?.flatten_all()?;
+            for linear in [Linear::new(weights.clone())?, Linear::Candle(weights)] {
+                let most = if matches!(linear, Linear::Candle(_)) { 2e-2 } else { 1e-4 };
+                let ours = linear.apply(&input.flatten_all()?.to_vec1()?)?;
+                let errors =
+                    (Tensor::new(ours, &Device::Cpu)? - &exact)?.abs()?.to_vec1::<f32>()?;
+                assert!(errors.iter().all(|error| *error < most), "{errors:?}");
+            }
+        }
+        Ok(())
+    }
+}
