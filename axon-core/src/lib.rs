@@ -3,6 +3,7 @@
 mod compile;
 pub mod diagnostic;
 pub mod eval;
+pub mod format;
 pub mod ir;
 pub mod outline;
 pub mod source;
