@@ -1,0 +1,31 @@
+import { commands, type ExtensionContext, window, workspace } from "vscode";
+import { LanguageClient } from "vscode-languageclient/node";
+
+let client: LanguageClient | undefined;
+
+export async function activate(context: ExtensionContext): Promise<void> {
+  context.subscriptions.push(
+    commands.registerCommand("axon.restart", restart),
+    workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("axon.path")) await restart();
+    }),
+  );
+  await restart();
+}
+
+export async function deactivate(): Promise<void> {
+  if (client?.isRunning()) await client.dispose();
+}
+
+async function restart(): Promise<void> {
+  await deactivate();
+  const command = workspace.getConfiguration("axon").get<string>("path") || "axon";
+  const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "axon" }));
+  client = new LanguageClient("axon", "AXON", { command, args: ["lsp"] }, { documentSelector });
+  try {
+    await client.start();
+  } catch (error: unknown) {
+    const advice = "Install the axon program, or give its path in the axon.path setting.";
+    void window.showErrorMessage(`Cannot start "${command} lsp": ${String(error)}. ${advice}`);
+  }
+}
