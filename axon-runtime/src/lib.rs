@@ -4,4 +4,5 @@ pub mod decode;
 pub mod detect;
 pub mod document;
 pub mod model;
+pub mod providers;
 pub mod quote;

@@ -226,17 +226,24 @@ impl Message {
 
     /// Its text, tool results included.
     pub fn text(&self) -> String {
-        (self.parts.iter())
-            .map(|part| match part {
-                Part::Text(text) => text.as_str(),
-                Part::ToolResult(result) => &result.content,
-                _ => "",
-            })
-            .collect()
+        self.texts().collect()
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        (self.parts.iter()).map(|part| match part {
+            Part::Text(text) => text.as_str(),
+            Part::ToolResult(result) => &result.content,
+            _ => "",
+        })
     }
 }
 
 impl ModelRequest {
+    /// How many bytes of text its messages hold.
+    pub(crate) fn text_bytes(&self) -> u64 {
+        self.messages.iter().flat_map(Message::texts).map(|text| text.len() as u64).sum()
+    }
+
     /// The text of every message, with a blank line between them.
     pub fn text(&self) -> String {
         self.messages.iter().map(Message::text).collect::<Vec<_>>().join("\n\n")

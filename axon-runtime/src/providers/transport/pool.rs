@@ -1,0 +1,115 @@
+//! Connection pools: one for each tokio runtime, since a connection dies with the runtime that
+//! opened it.
+
+use std::net::IpAddr;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::time::Duration;
+
+use reqwest::{Client, Url};
+use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::runtime::{Handle, Id};
+
+use crate::model::ModelFault;
+use crate::providers::failure::Failure;
+
+/// How a server is reached. Clients with the same route share a pool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Route {
+    encrypted: bool,
+    loopback: bool,
+    connect_timeout: Duration,
+}
+
+static POOLS: RwLock<Vec<(Id, Route, Client)>> = RwLock::new(Vec::new());
+
+/// Lives in a task that never ends, so it is dropped when its runtime is.
+struct Tenancy(Id);
+
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        let mut pools = POOLS.write().unwrap_or_else(PoisonError::into_inner);
+        pools.retain(|(runtime, ..)| *runtime != self.0);
+    }
+}
+
+impl Route {
+    pub fn new(url: &Url, connect_timeout: Duration) -> Self {
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_local = |address: IpAddr| address.is_loopback() || address.is_unspecified();
+        let loopback = host == "localhost" || host.parse().is_ok_and(is_local);
+        Self { encrypted: url.scheme() == "https", loopback, connect_timeout }
+    }
+
+    /// The current runtime's pool.
+    pub(in crate::providers) fn pool(self) -> Result<Client, Failure> {
+        let runtime = Handle::current();
+        let id = runtime.id();
+        let find = |pools: &[(Id, Route, Client)]| {
+            let found = pools.iter().find(|(runtime, route, _)| *runtime == id && *route == self);
+            found.map(|(.., client)| client.clone())
+        };
+        if let Some(client) = find(&POOLS.read().unwrap_or_else(PoisonError::into_inner)) {
+            return Ok(client);
+        }
+        let client = self.build().map_err(|error| {
+            Failure::lasting(ModelFault::Setup, format!("cannot set up HTTP: {error}"))
+        })?;
+        let mut pools = POOLS.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some(client) = find(&pools) {
+            return Ok(client);
+        }
+        pools.push((id, self, client.clone()));
+        drop(pools);
+        let tenancy = Tenancy(id);
+        runtime.spawn(async move {
+            let _tenancy = tenancy;
+            std::future::pending::<()>().await;
+        });
+        Ok(client)
+    }
+
+    fn build(self) -> Result<Client, Box<dyn std::error::Error>> {
+        // Reading the platform's roots takes milliseconds, and plain HTTP has no use for them.
+        static TRUSTING: LazyLock<Result<ClientConfig, rustls::Error>> =
+            LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
+        let tls = if self.encrypted {
+            TRUSTING.clone()?
+        } else {
+            tls()?.with_root_certificates(RootCertStore::empty()).with_no_client_auth()
+        };
+        let builder = Client::builder()
+            .tls_backend_preconfigured(tls)
+            .connect_timeout(self.connect_timeout)
+            // A redirect would take the key and the prompt wherever the server liked.
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never());
+        Ok(if self.loopback { builder.no_proxy() } else { builder }.build()?)
+    }
+}
+
+/// Uses the program's own choice of cryptography if it has made one.
+#[allow(deprecated, reason = "ring lacks post-quantum keys, but builds in seconds with `cc` alone")]
+fn tls() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
+    let provider = (rustls::crypto::CryptoProvider::get_default().cloned())
+        .unwrap_or_else(|| Arc::new(rustls::crypto::ring::default_provider()));
+    ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pool_goes_when_its_runtime_does() {
+        let route = Route::new(&"https://models.example".parse().unwrap(), Duration::MAX);
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let id = runtime.handle().id();
+        let pools = || POOLS.read().unwrap().iter().filter(|pool| pool.0 == id).count();
+        runtime.block_on(async { assert!(route.pool().is_ok() && route.pool().is_ok()) });
+        assert_eq!(pools(), 1);
+        drop(runtime);
+        assert_eq!(pools(), 0);
+        assert!(rustls::crypto::CryptoProvider::get_default().is_none());
+    }
+}
