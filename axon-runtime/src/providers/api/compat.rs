@@ -142,8 +142,8 @@ struct Chunk<'a> {
 
 #[derive(Deserialize, Default)]
 struct Choice<'a> {
-    message: Option<Box<ChatMessage>>,
-    delta: Option<Box<ChatMessage>>,
+    message: Option<ChatMessage>,
+    delta: Option<ChatMessage>,
     #[serde(borrow)]
     finish_reason: Option<Word<'a>>,
     error: Option<Json>,
@@ -175,7 +175,7 @@ struct CachedTokens {
     cached_tokens: Option<u64>,
 }
 
-fn read_message(mut message: Box<ChatMessage>, whole: bool, reply: &mut Reply<'_>) {
+fn read_message(mut message: ChatMessage, whole: bool, reply: &mut Reply<'_>) {
     reply.push_text(text(&message.content));
     for part in take_list(&mut message.content, "") {
         reply.push_text(text(&part["text"]));
