@@ -4,6 +4,9 @@ use std::fmt;
 
 use super::Severity;
 
+/// `docs/errors.md`. It is this crate's `readme`, which is how it gets into the package.
+const PAGE: &str = include_str!(concat!("../../", env!("CARGO_PKG_README")));
+
 macro_rules! codes {
     ($($variant:ident = $code:literal $title:literal,)*) => {
         /// A kind of fault. Its string form never changes: `E…` for an error, `W…` for a warning.
@@ -53,12 +56,20 @@ codes! {
     // The macros.
     UnreadableFile = "E0020" "included file that cannot be read",
     RustName = "E0021" "name with no Rust form of its own",
+    SharedTypeDiffers = "E0022" "imported Rust type that differs from its declaration",
 }
 
 impl Code {
     /// Error or warning.
     pub fn severity(self) -> Severity {
         if self.as_str().starts_with('W') { Severity::Warning } else { Severity::Error }
+    }
+
+    /// What the fault is and how to mend it, with an example: its section of the page of errors,
+    /// as Markdown, without the heading.
+    pub fn explanation(self) -> &'static str {
+        let section = PAGE.split("\n## ").find(|section| section.starts_with(self.as_str()));
+        section.and_then(|section| section.split_once('\n')).map_or("", |(_, body)| body.trim())
     }
 
     /// The code with this string form.
