@@ -2,7 +2,10 @@
 
 pub mod decode;
 pub mod detect;
+mod digest;
 pub mod document;
+pub mod files;
 pub mod model;
 pub mod providers;
 pub mod quote;
+pub mod recording;

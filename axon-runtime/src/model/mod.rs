@@ -25,6 +25,12 @@ pub trait ModelClient: Send + Sync + 'static {
     fn with_key(&self, _key: &str) -> Option<Arc<dyn ModelClient>> {
         None
     }
+
+    /// Whether it stands in for a model in tests, as a script or a recording does. It then sees
+    /// every request, and `effort: strict` stores none of its replies.
+    fn is_canned(&self) -> bool {
+        false
+    }
 }
 
 #[async_trait]
@@ -39,5 +45,9 @@ impl<T: ModelClient + ?Sized> ModelClient for Arc<T> {
 
     fn with_key(&self, key: &str) -> Option<Arc<dyn ModelClient>> {
         T::with_key(self, key)
+    }
+
+    fn is_canned(&self) -> bool {
+        T::is_canned(self)
     }
 }
