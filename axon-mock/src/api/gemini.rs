@@ -30,7 +30,9 @@ impl Format for Gemini {
             "responseMimeType responseJsonSchema maxOutputTokens temperature seed thinkingConfig",
         )?;
         members(&config["thinkingConfig"], "thinkingLevel includeThoughts")?;
-        word(&config["thinkingConfig"], "thinkingLevel", "LOW MEDIUM HIGH")?;
+        let newest = request.model().starts_with("gemini-4");
+        let levels = if newest { "LOW MEDIUM HIGH XHIGH" } else { "LOW MEDIUM HIGH" };
+        word(&config["thinkingConfig"], "thinkingLevel", levels)?;
         word(&body["toolConfig"]["functionCallingConfig"], "mode", "AUTO ANY NONE")?;
         if let Some(schema) = request.schema() {
             require(

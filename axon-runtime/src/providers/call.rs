@@ -122,7 +122,7 @@ impl Call<'_> {
     async fn exchange(&mut self, ollama: Option<(&OllamaModel, u64)>) -> Result<Stop, Failure> {
         let Client { name, options, endpoint, .. } = self.client;
         let api = options.provider.facts().api;
-        let stream = self.request.on_text.is_some() || api.must_stream(self.request);
+        let stream = api.streams(self.request);
         let url = if stream { &endpoint.stream_url } else { &endpoint.whole_url };
         let exchange = Exchange::new(self.client, stream)?;
         for _ in 0..MOST_CONTINUATIONS {

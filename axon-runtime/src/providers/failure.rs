@@ -53,6 +53,8 @@ const BAD_KEY: &[&str] =
 const FILTERED: &[&str] =
     &["content_filter", "content_policy", "invalid_prompt", "bio_policy", "policy_violation"];
 const RATE_LIMITED: &[&str] = &["rate_limit", "slow_down", "resource_exhausted"];
+/// What OpenAI reports under HTTP 200 of a request that would fail the same way again.
+const BAD_INPUT: &[&str] = &["\"image_", "_image", "data_residency_mismatch"];
 const UNSUPPORTED: &[&str] = &["does not support", "not supported", "tool-call-parser"];
 
 impl Failure {
@@ -126,6 +128,7 @@ impl Failure {
             _ if says(&["invalid json schema", "invalid_request", "\"invalid_"]) => {
                 (ModelFault::BadRequest, Remedy::Simplify)
             }
+            None if says(BAD_INPUT) => (ModelFault::BadRequest, Remedy::Simplify),
             _ if says(RATE_LIMITED) => (ModelFault::RateLimited, retry),
             _ => (ModelFault::Unavailable, retry),
         };

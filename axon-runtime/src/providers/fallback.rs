@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use super::HostedModel;
 use crate::model::{
-    ModelClient, ModelError, ModelRequest, ModelResponse, TextEvent, Usage, async_trait,
+    ModelClient, ModelError, ModelFault, ModelRequest, ModelResponse, TextEvent, Usage, async_trait,
 };
 
 /// Asks each model in turn until one replies. A model has used up its own retries before the next
 /// is asked, and a warning says why it was passed over. A refusal is a reply.
 ///
 /// A key from [`with_key`](ModelClient::with_key) goes to the first model, and to any
-/// [`HostedModel`] at the same server. The others keep their own.
+/// [`HostedModel`] at the same server. The others keep their own, and so are not asked when that
+/// key is wrong or has no credit: a tenant cannot move its bill to you.
 ///
 /// ```
 /// # use axon_runtime::providers::{Fallback, HostedModel, Provider};
@@ -31,13 +32,21 @@ pub struct Fallback {
 struct Link {
     model: Arc<dyn ModelClient>,
     server: Option<String>,
+    /// Whether it has the key that was given to the chain.
+    rekeyed: bool,
 }
 
 impl Link {
     fn new(model: impl ModelClient) -> Self {
         let hosted = (&model as &dyn Any).downcast_ref::<HostedModel>();
         let server = hosted.and_then(HostedModel::server).map(str::to_owned);
-        Self { model: Arc::new(model), server }
+        Self { model: Arc::new(model), server, rekeyed: false }
+    }
+
+    fn rekey(&mut self, key: &str) -> Option<()> {
+        self.model = self.model.with_key(key)?;
+        self.rekeyed = true;
+        Some(())
     }
 }
 
@@ -59,9 +68,11 @@ impl Fallback {
 #[async_trait]
 impl ModelClient for Fallback {
     async fn call(&self, request: &ModelRequest) -> Result<ModelResponse, ModelError> {
-        let (mut asked, mut rest) = (&self.first.model, self.rest.iter());
+        let (mut link, mut rest) = (&self.first, self.rest.iter());
+        let mut tenant_must_pay = false;
         let (mut usage, mut errors) = (Usage::default(), Vec::new());
         loop {
+            let asked = &link.model;
             let error = match asked.call(request).await {
                 Ok(mut response) => {
                     response.usage += usage;
@@ -76,14 +87,16 @@ impl ModelClient for Fallback {
             };
             usage += error.usage;
             errors.push(error.message);
-            let Some(next) = rest.next() else {
+            let unpaid = matches!(error.fault, ModelFault::Unauthorized | ModelFault::OutOfCredit);
+            tenant_must_pay |= unpaid && link.rekeyed;
+            let Some(next) = rest.find(|next| next.rekeyed || !tenant_must_pay) else {
                 return Err(ModelError {
                     fault: error.fault,
                     message: errors.join("; then "),
                     usage,
                 });
             };
-            asked = &next.model;
+            link = next;
             if let Some(sink) = &request.on_text {
                 sink.send(TextEvent::Reset);
             }
@@ -96,13 +109,17 @@ impl ModelClient for Fallback {
 
     fn with_key(&self, key: &str) -> Option<Arc<dyn ModelClient>> {
         let mut chain = self.clone();
-        chain.first.model = self.first.model.with_key(key)?;
+        chain.first.rekey(key)?;
         for link in &mut chain.rest {
             if link.server.is_some() && link.server == self.first.server {
-                link.model = link.model.with_key(key)?;
+                link.rekey(key)?;
             }
         }
         Some(Arc::new(chain))
+    }
+
+    fn is_canned(&self) -> bool {
+        self.first.model.is_canned() || self.rest.iter().any(|link| link.model.is_canned())
     }
 }
 

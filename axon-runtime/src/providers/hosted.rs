@@ -4,8 +4,10 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::api::Outgoing;
 use super::endpoint::{Credential, Endpoint, Options};
 use super::provider::{Environment, Provider, filled, variable};
+use super::setting::Choices;
 use crate::model::{ModelClient, ModelError, ModelRequest, ModelResponse, async_trait};
 
 /// A model at a [`Provider`]. A clone is cheap, and may be used from any tokio runtime.
@@ -79,6 +81,28 @@ impl HostedModel {
     /// If the key or the base URL is missing or malformed, or a header is.
     pub fn check(&self) -> Result<(), ModelError> {
         self.resolve().map(drop)
+    }
+
+    /// The body that this client would post for a request. It needs no key and sends nothing, so for
+    /// Ollama it lacks what the server decides: the context's size, and the model if none is named.
+    ///
+    /// # Errors
+    /// If the base URL is missing or malformed, or the provider cannot take the request.
+    pub fn body(&self, request: &ModelRequest) -> Result<serde_json::Value, ModelError> {
+        let Shared { options, name, .. } = &*self.shared;
+        let api = options.provider.facts().api;
+        let mut choices = Choices::new(&self.endpoint()?.learned.rejections);
+        let body = api.write(&mut Outgoing {
+            request,
+            name,
+            model: options.model.as_deref(),
+            stream: api.streams(request),
+            choices: &mut choices,
+            continuation: None,
+            window: None,
+        });
+        body.and_then(|body| Ok(serde_json::to_value(body)?))
+            .map_err(|failure| ModelError::new(failure.fault, format!("{name}: {failure}")))
     }
 
     /// The provider.

@@ -103,6 +103,18 @@ pub(super) struct Rejections {
     schemas: Mutex<Vec<u64>>,
 }
 
+/// How an error says that a model takes no such file at all.
+const NO_FILES: &[&str] = &[
+    "does not support",
+    "input is not supported",
+    "only supported",
+    "multimodal",
+    "content[].type",
+    "content type",
+    "part type",
+    "invalid message format",
+];
+
 const REMEMBERED_SCHEMAS: usize = 256;
 
 /// Which settings one call sends.
@@ -111,13 +123,13 @@ pub(super) struct Choices<'a> {
     sent: u16,
     sent_schema: u64,
     dropped: u16,
-    /// Whether it was this schema that was rejected, rather than any.
-    schema_at_fault: bool,
+    /// Those of `dropped` where it was this schema or this file that was rejected, rather than any.
+    only_here: u16,
 }
 
 impl<'a> Choices<'a> {
     pub fn new(known: &'a Rejections) -> Self {
-        Self { known, sent: 0, sent_schema: 0, dropped: 0, schema_at_fault: false }
+        Self { known, sent: 0, sent_schema: 0, dropped: 0, only_here: 0 }
     }
 
     /// Whether to send a setting that the request has; if so, it counts as sent.
@@ -158,7 +170,11 @@ impl<'a> Choices<'a> {
         let blamed =
             this_schema.then_some(Setting::Schema).or(Setting::ALL.into_iter().find(named));
         let Some(blamed) = blamed else { return false };
-        self.schema_at_fault |= this_schema;
+        // One damaged file must not keep every later one from the model.
+        let this_file = matches!(blamed, Setting::Image | Setting::Pdf) && !says(NO_FILES);
+        if this_schema || this_file {
+            self.only_here |= blamed.bit();
+        }
         self.dropped |= blamed.bit();
         self.sent = 0;
         true
@@ -170,21 +186,23 @@ impl<'a> Choices<'a> {
         if self.dropped == 0 {
             return Vec::new();
         }
-        let only_here = if self.schema_at_fault { Setting::Schema.bit() } else { 0 };
-        let general = self.dropped & !only_here;
+        let general = self.dropped & !self.only_here;
         let mut new = general & !self.known.settings.fetch_or(general, Ordering::Relaxed);
         let mut schemas = self.known.schemas.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.schema_at_fault && !schemas.contains(&self.sent_schema) {
+        if self.only_here & Setting::Schema.bit() != 0 && !schemas.contains(&self.sent_schema) {
             schemas.insert(0, self.sent_schema);
             schemas.truncate(REMEMBERED_SCHEMAS);
-            new |= only_here;
+            new |= Setting::Schema.bit();
         }
         if self.dropped & Setting::Effort.bit() != 0 {
             new &= !Setting::TopEffort.bit();
         }
+        let bad_file = self.only_here & !Setting::Schema.bit() != 0;
         (Setting::ALL.into_iter())
             .filter(|setting| new & setting.bit() != 0)
-            .filter_map(|setting| Some(format!("{model} {}", setting.warning()?)))
+            .filter_map(Setting::warning)
+            .chain(bad_file.then_some("rejected a file, so it got only that file's text"))
+            .map(|warning| format!("{model} {warning}"))
             .collect()
     }
 }

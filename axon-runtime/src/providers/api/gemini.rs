@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::outgoing::{Block, Takes, arguments};
 use super::reply::OWN_ID;
 use super::{Api, Body, Outgoing, Reply, count, parse, take_list, text};
-use crate::model::{Role, Stop};
+use crate::model::{ModelFault, Role, Stop};
 use crate::providers::dialect::Dialect;
 use crate::providers::failure::Failure;
 
@@ -42,7 +42,7 @@ impl Api for Gemini {
             }
         }
         let schema = out.schema::<Self>();
-        let level = out.effort(["LOW", "MEDIUM", "HIGH", "HIGH"]);
+        let level = out.effort(["LOW", "MEDIUM", "HIGH", "XHIGH"]);
         let generation = object! {
             "responseMimeType": schema.is_some().then_some("application/json"),
             "responseJsonSchema": schema,
@@ -85,6 +85,10 @@ impl Api for Gemini {
             "CONTINUATION" => {
                 reply.continuation = candidate["continuationToken"].as_str().map(str::to_owned);
                 Stop::CutOff
+            }
+            "MISSING_THOUGHT_SIGNATURE" => {
+                let message = "a call of a tool was sent back without its signature";
+                return Err(Failure::lasting(ModelFault::BadRequest, message));
             }
             _ if blocked.is_some() || is_refusal(reason) => {
                 reply.refusal =

@@ -34,6 +34,10 @@ pub(super) trait Api: Sync {
         false
     }
 
+    fn streams(&self, request: &ModelRequest) -> bool {
+        request.on_text.is_some() || self.must_stream(request)
+    }
+
     fn write<'a>(&self, out: &mut Outgoing<'a, '_>) -> Result<Body<'a>, Failure>;
 
     /// Reads one event of a stream.

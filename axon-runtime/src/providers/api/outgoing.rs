@@ -180,7 +180,7 @@ impl<'a> Outgoing<'a, '_> {
             _ if !self.choices.send(Setting::Effort) => return None,
             Effort::Low => low,
             Effort::Medium => medium,
-            Effort::Max if max != high && self.choices.send(Setting::TopEffort) => max,
+            Effort::Max if self.choices.send(Setting::TopEffort) => max,
             Effort::High | Effort::Max => high,
         };
         Some(word)

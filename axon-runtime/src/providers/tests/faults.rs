@@ -171,3 +171,15 @@ async fn a_chain_falls_back_and_keeps_the_usage() {
     let keys = [first, second, third].map(|rig| rig.last_request().key().unwrap().to_owned());
     assert_eq!(keys, ["tenant", KEY, KEY]);
 }
+
+#[tokio::test]
+async fn a_tenant_whose_key_fails_is_not_served_on_another_key() {
+    let spare = Rig::answering(Api::Gemini);
+    for (key, fault) in [("bad key", ModelFault::Unauthorized), ("spent", ModelFault::OutOfCredit)]
+    {
+        let first = Rig::new(Api::OpenAi, &[Fault::OutOfCredit]);
+        let tenant = Fallback::new(first.model).or(spare.model.clone()).with_key(key).unwrap();
+        assert_eq!(tenant.call(&question()).await.unwrap_err().fault, fault);
+    }
+    assert_eq!(spare.server.request_count(), 0);
+}

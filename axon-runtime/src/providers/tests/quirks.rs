@@ -110,3 +110,16 @@ async fn gemini_may_block_the_prompt_itself() {
     let response = Rig::new(Api::Gemini, &[blocked]).ask().await.unwrap();
     assert_eq!((response.stop, response.content.as_str()), (Stop::Refused, "OTHER"));
 }
+
+#[tokio::test]
+async fn a_lasting_fault_under_http_200_is_not_retried() {
+    let failed = |code| json!({ "status": "failed", "error": { "code": code, "message": "No." } });
+    let unsigned = json!({ "candidates": [{ "finishReason": "MISSING_THOUGHT_SIGNATURE" }] });
+    let codes = ["image_too_large", "empty_image_file", "data_residency_mismatch"];
+    let cases = codes.map(|code| (Api::OpenAi, failed(code)));
+    for (api, body) in cases.into_iter().chain([(Api::Gemini, unsigned)]) {
+        let rig = Rig::new(api, &[raw_json(200, &body)]);
+        let fault = rig.ask().await.unwrap_err().fault;
+        assert_eq!((fault, rig.server.request_count()), (ModelFault::BadRequest, 1), "{body}");
+    }
+}

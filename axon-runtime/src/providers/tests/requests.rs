@@ -115,12 +115,14 @@ async fn effort_and_the_limit_have_each_providers_names() {
             Api::OpenAi => ("/reasoning/effort", "max", "/max_output_tokens"),
             Api::Gemini => (
                 "/generationConfig/thinkingConfig/thinkingLevel",
-                "HIGH",
+                "XHIGH",
                 "/generationConfig/maxOutputTokens",
             ),
             Api::Ollama => ("/think", "max", "/options/num_predict"),
             Api::Compat => ("/reasoning_effort", "max", "/max_tokens"),
         };
+        let newest = if rig.api == Api::Gemini { "gemini-4-hydrogen" } else { "" };
+        let rig = rig.with(|model| model.model(newest));
         let request =
             ModelRequest { effort: Some(Effort::Max), max_tokens: Some(40_000), ..question() };
         assert_eq!(rig.call(request).await.unwrap().content, "yes");
@@ -155,6 +157,7 @@ async fn a_setting_that_a_model_rejects_is_left_out_with_one_warning() {
         (Api::OpenAi, "my-deployment", &warm, "no temperature", 1),
         (Api::Compat, "gpt-6-luna", &warm, "no temperature", 2),
         (Api::OpenAi, "gpt-6-luna", &hard, "no effort above high", 1),
+        (Api::Gemini, "gemini-3.8-flash", &hard, "no effort above high", 1),
         (Api::OpenAi, "gpt-4.1", &hard, "no effort setting", 2),
         (Api::Anthropic, "claude-haiku-4-5", &hard, "no effort setting", 2),
         (Api::Ollama, "plain", &hard, "no effort setting", 2),
@@ -214,4 +217,29 @@ async fn a_file_is_left_out_only_if_its_text_is_there() {
     }
     let response = Rig::answering(Api::Ollama).call(file("application/pdf", true)).await.unwrap();
     assert!(response.warnings[0].contains("only the text of a PDF"));
+}
+
+#[tokio::test]
+async fn one_damaged_file_does_not_keep_later_ones_back() {
+    let damaged = Fault::Invalid("The PDF specified was not valid.".into());
+    let rig = Rig::new(Api::Anthropic, &[damaged.into(), Reply::text("yes")]);
+    let warnings = rig.call(file("application/pdf", true)).await.unwrap().warnings;
+    assert!(matches!(&warnings[..], [only] if only.contains("rejected a file")), "{warnings:?}");
+    assert_eq!(rig.call(file("application/pdf", true)).await.unwrap().warnings, [""; 0]);
+    let sent = rig.server.requests().into_iter().map(|r| r.body.to_string().contains("iWZpbGX/"));
+    assert!(sent.eq([true, false, true]));
+}
+
+#[tokio::test]
+async fn the_body_that_is_shown_is_the_body_that_is_sent() {
+    let request = shaped(holding(json!({ "type": "string" })));
+    for api in Api::ALL {
+        let rig = Rig::answering(api).with(|model| model.model("named"));
+        let mut shown = rig.model.clone().api_key("").body(&request).unwrap();
+        if api == Api::Ollama {
+            shown["options"]["num_ctx"] = 4096.into();
+        }
+        rig.call(request.clone()).await.unwrap();
+        assert_eq!(shown, rig.last_request().body);
+    }
 }
