@@ -3,6 +3,7 @@
 mod check;
 mod diagnostics;
 mod failure;
+mod fmt;
 mod load;
 mod terminal;
 
@@ -27,6 +28,8 @@ struct Cli {
 enum Command {
     /// Find the faults in programs, without running them
     Check(check::Args),
+    /// Lay out programs in the one standard way
+    Fmt(fmt::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -37,6 +40,7 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Check(args) => check::run(&args),
+            Self::Fmt(args) => fmt::run(&args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "axon", &mut script);

@@ -1,6 +1,7 @@
 //! Each command, through the binary.
 
 mod check;
+mod fmt;
 mod folder;
 
 use folder::Folder;
