@@ -1,11 +1,43 @@
 //! Runs AXON programs. Users depend on the `axon` crate, which re-exports this one.
+#![allow(dead_code, unused_imports)]
 
 pub mod decode;
 pub mod detect;
 mod digest;
 pub mod document;
+mod error;
 pub mod files;
+mod hooks;
 pub mod model;
 pub mod providers;
 pub mod quote;
 pub mod recording;
+mod results;
+pub mod trace;
+mod typed;
+
+pub use axon_core::value::{Citation, CitedFact, Speaker, Turn, Value};
+pub use error::{Error, ErrorKind, Failure, Level};
+pub use hooks::{Answer, Escalation, Progress, Resolution, StepId, Warning};
+pub use model::{ModelClient, ModelError, ModelRequest, ModelResponse, Usage, async_trait};
+pub use results::{
+    Conflict, ExecutionResult, Position, RetryResult, StepResult, Traced, UnitResult,
+    ValidationResult,
+};
+pub use trace::Trace;
+pub use typed::{
+    Chunk, ConfidenceScore, Conversation, Document, EntityMap, FactualClaim, Opinion, OutOfRange,
+    PartialFact, RankedClaim, ReasoningChain, ReportRisk, RiskScore, SentimentScore, Speculation,
+    StructuredReport, Summary, Translation, Typed, Uncertain, Uncertainty,
+};
+
+/// For generated code and the `axon` crate. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use axon_core::ir;
+    pub use axon_core::value::{Text, Value};
+    pub use serde;
+    pub use serde_json::Value as Json;
+
+    pub use crate::typed::{InRange, OutOfRange, Typed, foreign};
+}
