@@ -72,8 +72,5 @@ impl Compilation {
 /// `name` is what messages call the root file, and imports are looked for beside it: with a name
 /// that has no folder, the loader is asked for relative paths.
 pub fn compile(name: &str, text: &str, loader: &mut dyn Loader) -> Compilation {
-    let _ = loader;
-    let mut sources = SourceMap::default();
-    let parsed = crate::syntax::parse(crate::syntax::lex(sources.add(name, text), text));
-    Compilation { diagnostics: parsed.diagnostics, sources, ..Compilation::default() }
+    crate::check::check(name, text, loader)
 }

@@ -1,5 +1,6 @@
 //! The AXON compiler: tokens → syntax tree → checker → IR. Pure: no I/O, no async.
 
+mod check;
 mod compile;
 pub mod diagnostic;
 pub mod eval;
@@ -7,6 +8,7 @@ pub mod format;
 pub mod ir;
 pub mod outline;
 pub mod source;
+pub mod stdlib;
 pub mod syntax;
 pub mod value;
 

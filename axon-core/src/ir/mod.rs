@@ -7,6 +7,7 @@
 mod declarations;
 mod expr;
 mod graph;
+mod operands;
 mod types;
 mod words;
 
