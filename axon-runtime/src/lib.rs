@@ -1,25 +1,35 @@
 //! Runs AXON programs. Users depend on the `axon` crate, which re-exports this one.
-#![allow(dead_code, unused_imports)]
 
+mod call;
+mod check;
 pub mod decode;
 pub mod detect;
 mod digest;
 pub mod document;
 mod error;
+mod executor;
 pub mod files;
 mod hooks;
+mod memo;
 pub mod model;
+mod program;
+mod prompt;
 pub mod providers;
 pub mod quote;
 pub mod recording;
 mod results;
+mod run;
+pub mod testing;
 pub mod trace;
 mod typed;
 
 pub use axon_core::value::{Citation, CitedFact, Speaker, Turn, Value};
+pub use call::{Call, Partial, Update, Updates};
 pub use error::{Error, ErrorKind, Failure, Level};
+pub use executor::{Executor, Limits};
 pub use hooks::{Answer, Escalation, Progress, Resolution, StepId, Warning};
 pub use model::{ModelClient, ModelError, ModelRequest, ModelResponse, Usage, async_trait};
+pub use program::{Flow, Inputs, Program};
 pub use results::{
     Conflict, ExecutionResult, Position, RetryResult, StepResult, Traced, UnitResult,
     ValidationResult,
@@ -39,5 +49,6 @@ pub mod __private {
     pub use serde;
     pub use serde_json::Value as Json;
 
+    pub use crate::program::{Module, Native};
     pub use crate::typed::{InRange, OutOfRange, Typed, foreign};
 }

@@ -40,6 +40,9 @@ pub struct ModelResponse {
     /// Things for the caller to know, such as a setting that was left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// Whether it came from a file, and not from a model.
+    #[serde(skip)]
+    pub stored: bool,
 }
 
 impl ModelResponse {

@@ -118,7 +118,7 @@ impl ModelClient for StoredReplies {
         }
         let slot = self.slot(request);
         if let Some(kept) = slot.load().await? {
-            return Ok(deliver(kept, request));
+            return Ok(ModelResponse { stored: true, ..deliver(kept, request) });
         }
         let fresh = self.inner.call(request).await?;
         let usage = fresh.usage;

@@ -1,0 +1,98 @@
+//! The texts that a step's quotes may come from.
+
+use std::sync::Arc;
+
+use arcstr::Substr;
+use axon_core::ir::Standing;
+use axon_core::value::{Citation, Source, Speaker, Text, Value};
+
+use crate::prompt::Given;
+use crate::quote::Haystack;
+
+/// What a quote must come from, the strictest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ground {
+    /// An argument or a tool's result that is no opinion: for a `CitedFact`.
+    Original,
+    /// Any input that is no opinion: for a fact in a step that also read one.
+    Plain,
+    /// Any input: for an anchor.
+    Any,
+}
+
+#[derive(Default)]
+pub(crate) struct Evidence {
+    sources: Vec<(Ground, Haystack)>,
+    /// A PDF or an image that has no text to check quotes against.
+    pub textless: Option<String>,
+}
+
+impl Evidence {
+    pub fn add(&mut self, input: &Given) {
+        input.value.for_each_leaf(&mut |leaf| match leaf {
+            Value::Text(text) => self.add_text(&input.name, text.clone()),
+            Value::Cited(fact) => {
+                self.add_text(&input.name, fact.citation().to_text());
+                self.add_text(&input.name, fact.claim().into());
+            }
+            Value::Conversation(turns) => turns.iter().for_each(|turn| match turn.role {
+                Speaker::User => self.add_text(&input.name, turn.content.clone()),
+                Speaker::Assistant => {
+                    self.add_text(&input.name, turn.content.shared().clone().into())
+                }
+            }),
+            Value::Extern(json, standing) => {
+                self.add_text(&input.name, Text::from(json.to_string()).tainted(*standing));
+            }
+            _ => {}
+        });
+        // A record is shown as JSON, whose numbers an anchor's quote may well be about.
+        if let ([(name, shown)], None) = (&input.shown[..], input.value.as_text()) {
+            self.sources.push((Ground::Any, Haystack::new(placed(name, shown.clone()))));
+        }
+    }
+
+    pub fn add_text(&mut self, name: &str, text: Text) {
+        if text.as_str().trim().is_empty() {
+            let file = text.origin().filter(|_| text.media().is_some());
+            self.textless = self.textless.take().or(file.map(|(source, _)| source.name.clone()));
+            return;
+        }
+        let ground = match (text.standing(), text.origin()) {
+            (Standing::Plain, Some(_)) => Ground::Original,
+            (Standing::Plain, None) => Ground::Plain,
+            _ => Ground::Any,
+        };
+        self.sources.push((ground, Haystack::new(placed(name, text))));
+    }
+
+    /// The texts that a quote on this ground may be part of.
+    pub fn texts(&self, ground: Ground) -> impl Iterator<Item = Substr> {
+        let usable = self.sources.iter().filter(move |(best, _)| *best <= ground);
+        usable.map(|(_, source)| source.text().shared().clone())
+    }
+
+    /// Where a quote is, or what to tell the model.
+    pub fn find(&self, quote: &str, ground: Ground) -> Result<Citation, String> {
+        let found = [Ground::Original, Ground::Plain, Ground::Any].into_iter().find_map(|tier| {
+            let mut sources = self.sources.iter().filter(|(best, _)| *best == tier);
+            Some((tier, Citation::of(&sources.find_map(|(_, source)| source.find(quote))?)?))
+        });
+        let why = match found {
+            Some((tier, citation)) if tier <= ground => return Ok(citation),
+            Some((Ground::Plain, _)) => "is only in what an earlier step wrote, not in a source",
+            Some(_) => "is only in an opinion, a guess or a derived value, which is no evidence",
+            None => "is not in the inputs; copy one passage letter for letter",
+        };
+        let start: String = quote.chars().take(80).collect();
+        Err(format!(
+            "the quote {start:?}{} {why}",
+            if start.len() < quote.len() { "…" } else { "" }
+        ))
+    }
+}
+
+/// Text that a model wrote has no place, so a citation of it names the input.
+fn placed(name: &str, text: Text) -> Text {
+    if text.origin().is_some() { text } else { text.placed(Arc::new(Source::named(name)), 0) }
+}

@@ -1,0 +1,9 @@
+//! The checks that code alone decides. `run` adds those that need a model or a person.
+
+pub(crate) mod admit;
+pub(crate) mod arguments;
+pub(crate) mod envelope;
+pub(crate) mod evidence;
+mod path;
+pub(crate) mod rules;
+pub(crate) mod standards;

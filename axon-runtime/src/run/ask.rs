@@ -1,0 +1,352 @@
+//! A model step: render the prompt, call, and read the reply into a draft.
+
+use std::sync::Arc;
+
+use axon_core::ir::{Ask, Piece, Standing, Task, Word};
+use axon_core::value::Value;
+use serde_json::Value as Json;
+
+use super::draft::Draft;
+use super::judge::Brief;
+use super::partials::Partials;
+use super::step::Step;
+use super::weave::{self, Weaving};
+use crate::check::admit::{self, Origin, Reader};
+use crate::check::envelope::{self, Decline, Envelope};
+use crate::check::evidence::{Evidence, Ground};
+use crate::model::{Message, ModelRequest, ModelResponse, Purpose, Role};
+use crate::prompt::{self, Given, Plan, PlanKey, Stage, strategy};
+use crate::trace::Event;
+use crate::{Conflict, Error, ErrorKind, Failure};
+
+/// A model step, across its attempts.
+pub(super) struct Asking<'a> {
+    pub step: &'a Step<'a>,
+    pub ask: &'a Ask,
+    pub plan: Arc<Plan>,
+    pub inputs: Vec<Given>,
+    question: String,
+    /// The worst standing of the inputs.
+    pub standing: Standing,
+    evidence: Evidence,
+    request: ModelRequest,
+    /// How many of the request's messages every attempt sends; a failed reply may follow them.
+    lasting_messages: usize,
+    last_reply: Option<String>,
+    has_declined: bool,
+    /// What is wrong with the last answer's quotes, for whoever requires them.
+    pub quote_faults: Vec<String>,
+    partials: Option<Partials>,
+    pub weaving: Option<Box<Weaving>>,
+}
+
+impl<'a> Asking<'a> {
+    pub async fn new(step: &'a Step<'a>, ask: &'a Ask) -> Result<Self, Error> {
+        let mut inputs = Vec::with_capacity(ask.inputs.len());
+        for input in ask.inputs.iter() {
+            inputs.push(Given::new(&*input.name, step.value_of(input.value).await?));
+        }
+        let mut question = String::new();
+        let mut inlined = Vec::new();
+        for piece in ask.question.iter() {
+            match piece {
+                Piece::Literal(words) => question.push_str(words),
+                Piece::Insert(input) => {
+                    let given = Given::new(&*input.name, step.value_of(input.value).await?);
+                    question += &insert(given, &mut inputs, &mut inlined);
+                }
+            }
+        }
+        if !question.is_empty() {
+            question.push_str("\n\n");
+        }
+        let all = || inputs.iter().chain(&inlined);
+        let standing =
+            all().map(|input| input.value.standing()).fold(step.node.standing, Standing::max);
+        let stage = weave::first_stage(step, ask, standing);
+        let plan = plan(step, ask, stage, standing);
+        let mut evidence = Evidence::default();
+        if plan.needs_quotes || plan.value.has_quotes || stage == Stage::TallyFirst {
+            all().for_each(|input| evidence.add(input));
+        }
+        let weaving = (stage != Stage::Answer).then(Box::default);
+        let mut asking = Self {
+            request: step.site.request(),
+            step,
+            ask,
+            plan,
+            inputs,
+            question,
+            standing,
+            evidence,
+            lasting_messages: 0,
+            last_reply: None,
+            has_declined: false,
+            quote_faults: Vec::new(),
+            partials: None,
+            weaving,
+        };
+        asking.render()?;
+        Ok(asking)
+    }
+
+    /// Starts the request afresh, from the plan and the inputs.
+    fn render(&mut self) -> Result<(), Error> {
+        let Step { frame, site, index, .. } = self.step;
+        let plan = &self.plan;
+        if let (Some(file), true) =
+            (&self.evidence.textless, plan.needs_quotes || plan.value.has_quotes)
+        {
+            let message = format!(
+                "this step needs quotes, and `{file}` has no text to check them against; it is an \
+                 image, a scanned PDF, or a PDF read without the `pdf` feature"
+            );
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        let earlier = match frame.scope.feedback {
+            failures if failures.is_empty() || !frame.yields(*index) => String::new(),
+            failures => prompt::feedback("An earlier result failed these checks.", failures),
+        };
+        let closing = [earlier.into(), self.question.as_str().into(), plan.instructions.clone()];
+        let context = frame.scope.binding.context.map(|id| &site.run.ir()[id]);
+        self.partials = Partials::new(self.step, plan);
+        self.request = ModelRequest {
+            purpose: match plan.stage {
+                Stage::Tally | Stage::TallyFirst => Purpose::Tally,
+                Stage::Answer | Stage::FromTally => Purpose::Answer,
+            },
+            attempt: self.request.attempt,
+            messages: prompt::messages(plan.system.clone(), &self.inputs, closing),
+            output_schema: Some(plan.schema.clone()),
+            quotable: self.evidence.texts(self.ground()).collect(),
+            temperature: context.and_then(|context| context.temperature),
+            max_tokens: context.and_then(|context| context.max_tokens),
+            on_text: self.partials.as_ref().map(Partials::sink),
+            ..site.request()
+        };
+        self.lasting_messages = self.request.messages.len();
+        Ok(())
+    }
+
+    /// Goes on to a weave's second call, over these inputs.
+    pub fn restage(&mut self, inputs: Vec<Given>) -> Result<(), Error> {
+        self.plan = plan(self.step, self.ask, Stage::FromTally, self.standing);
+        self.inputs = inputs;
+        self.render()
+    }
+
+    /// The strictest ground that a quote in the reply must stand on.
+    fn ground(&self) -> Ground {
+        match (self.plan.value.has_cited_facts, self.plan.value.has_quotes) {
+            (true, _) => Ground::Original,
+            (false, true) => Ground::Plain,
+            (false, false) => Ground::Any,
+        }
+    }
+
+    pub async fn draft(&mut self, attempt: u32, feedback: &[Failure]) -> Result<Draft, Error> {
+        self.request.attempt = attempt;
+        self.request.messages.truncate(self.lasting_messages);
+        if let (Some(reply), false) = (self.last_reply.take(), feedback.is_empty()) {
+            // Providers reject an empty turn.
+            let reply = if reply.trim().is_empty() { "(no reply)".to_owned() } else { reply };
+            let told = prompt::feedback("Your reply failed these checks.", feedback);
+            self.request
+                .messages
+                .extend([Message::new(Role::Assistant, reply), Message::new(Role::User, told)]);
+        }
+        if self.plan.must_quote && self.request.quotable.is_empty() && self.ask.tools.is_empty() {
+            let why =
+                "it needs quotes, and none of its inputs is text that can be quoted as evidence";
+            return self.decline(Decline::NoAnswer(Some(why.into())), Draft::default());
+        }
+        loop {
+            let response = self.exchange().await.inspect_err(|_| self.withdraw())?;
+            if let Some(draft) = self.read(response)? {
+                return Ok(draft);
+            }
+        }
+    }
+
+    /// The model's answer to the request.
+    async fn exchange(&mut self) -> Result<ModelResponse, Error> {
+        let site = &self.step.site;
+        if let Some(how) = self.plan.reasoning.as_ref().filter(|_| self.request.attempt == 1) {
+            site.event(|| Event::Strategy {
+                name: how.strategy.map_or("notes", Word::word).into(),
+                template_version: strategy::TEMPLATE_VERSION,
+                depth: how.depth,
+            });
+        }
+        site.call_model(&self.request).await
+    }
+
+    /// The draft that a reply amounts to, or `None` if it is a tally that another call follows.
+    fn read(&mut self, response: ModelResponse) -> Result<Option<Draft>, Error> {
+        let opened = envelope::open(&self.plan, &response);
+        let mut draft = Draft::default();
+        self.last_reply = Some(
+            response.structured.as_ref().map_or_else(|| response.content.clone(), Json::to_string),
+        );
+        draft.result.response = Some(response);
+        let mut envelope = match opened {
+            Ok(envelope) => envelope,
+            Err(fault) => {
+                draft.spoil(fault.violations());
+                return Ok(Some(draft));
+            }
+        };
+        draft.result.validation.repairs = std::mem::take(&mut envelope.repairs);
+        if matches!(self.plan.stage, Stage::Tally | Stage::TallyFirst)
+            && envelope.declined.is_none()
+        {
+            match self.settle(&mut envelope) {
+                Ok(()) if self.plan.stage == Stage::TallyFirst && envelope.declined.is_none() => {
+                    return self.ask_from_tally().map(|()| None);
+                }
+                Ok(()) => {}
+                Err(violations) => {
+                    draft.spoil(violations);
+                    return Ok(Some(draft));
+                }
+            }
+        }
+        let stated =
+            envelope.conflicts.drain(..).map(|topic| Conflict { topic, positions: Vec::new() });
+        draft.result.conflicts =
+            self.weaving.as_ref().map_or_else(|| stated.collect(), |w| w.conflicts.clone());
+        match envelope.declined.take() {
+            Some(decline) => self.decline(decline, draft).map(Some),
+            None => Ok(Some(self.admit(envelope, draft))),
+        }
+    }
+
+    fn admit(&mut self, envelope: Envelope, mut draft: Draft) -> Draft {
+        let Envelope { reasoning, quotes, mut value, confidence, .. } = envelope;
+        let mut origin = Origin {
+            standing: self.standing,
+            needs_evidence: self.plan.needs_evidence,
+            include: &[],
+        };
+        match (&self.ask.task, &reasoning, value.as_str()) {
+            (Task::Weave(weave), ..) => origin.include = &weave.include,
+            (Task::Derive, Some(work), Some(conclusion)) => {
+                value = format!("{}Conclusion: {conclusion}", strategy::render(work)).into();
+            }
+            _ => {}
+        }
+        let mut reader = Reader::new(self.step.site.run.ir(), Some(&self.evidence));
+        match reader.read(value, self.step.node.ty, origin) {
+            Ok(value) => draft.value = Some(value),
+            Err(violations) => draft.spoil(violations),
+        }
+        let mut citations = reader.citations;
+        self.quote_faults.clear();
+        for quote in quotes {
+            match self.evidence.find(&quote, Ground::Any) {
+                Ok(citation) => citations.push(citation),
+                Err(why) => self.quote_faults.push(why),
+            }
+        }
+        if citations.is_empty()
+            && self.quote_faults.is_empty()
+            && self.plan.needs_quotes
+            && draft.value.as_ref().is_some_and(says_something)
+        {
+            self.quote_faults
+                .push("the answer has no `quotes` from the inputs to support it".into());
+        }
+        draft.result.citations = citations;
+        draft.result.confidence = confidence;
+        draft.result.reasoning =
+            reasoning.filter(|_| self.plan.reasoning.as_ref().is_some_and(|how| how.show_work));
+        draft
+    }
+
+    /// An empty value if the type has one, and else the error. Neither is retried.
+    fn decline(&mut self, decline: Decline, draft: Draft) -> Result<Draft, Error> {
+        self.withdraw();
+        self.has_declined = true;
+        let (reason, nothing) = match decline {
+            Decline::Refused(why) => (format!("the persona refuses: {why}"), None),
+            Decline::NoAnswer(why) => (
+                why.unwrap_or_else(|| "the inputs hold no answer".into()),
+                admit::empty(self.step.site.run.ir(), self.step.node.ty),
+            ),
+        };
+        self.step.site.event(|| Event::Declined { reason: reason.clone() });
+        if nothing.is_some() {
+            return Ok(Draft { value: nothing, is_last: true, ..draft });
+        }
+        let response = self.anchors().find_map(|anchor| anchor.unknown_response.as_deref());
+        let mut error = Error::new(ErrorKind::Declined, response.unwrap_or(&reason));
+        error.0.failures = vec![Failure::new(ErrorKind::Declined, reason)];
+        error.0.attempts = self.request.attempt;
+        error.0.last_reply = self.last_reply.take();
+        Err(error)
+    }
+
+    pub fn has_declined(&self) -> bool {
+        self.has_declined
+    }
+
+    pub fn attempt(&self) -> u32 {
+        self.request.attempt
+    }
+
+    pub fn brief(&self) -> Brief<'_> {
+        Brief { inputs: &self.inputs, question: &self.question }
+    }
+
+    /// Takes back the partial values of the last reply.
+    pub fn withdraw(&self) {
+        self.partials.iter().for_each(Partials::withdraw);
+    }
+
+    pub fn into_first_request(self) -> ModelRequest {
+        self.request
+    }
+}
+
+pub(super) fn plan(step: &Step<'_>, ask: &Ask, stage: Stage, standing: Standing) -> Arc<Plan> {
+    let scope = step.frame.scope;
+    let key = PlanKey {
+        graph: step.frame.id,
+        node: step.index,
+        stage,
+        needs_evidence: standing != Standing::Plain,
+        persona: step.site.persona,
+        context: scope.binding.context,
+        anchors: scope.binding.anchors.to_vec(),
+    };
+    let module = scope.run.module();
+    module.plans.get(key, |key| Plan::new(module, scope.flow, ask, key))
+}
+
+/// How an interpolated value reads in the question. A long one joins the inputs.
+fn insert(mut given: Given, inputs: &mut Vec<Given>, inlined: &mut Vec<Given>) -> String {
+    if let Some(words) = prompt::inline(&given.value) {
+        inlined.push(given);
+        return words;
+    }
+    while let Some(known) = inputs.iter().find(|known| known.name == given.name) {
+        if known.value == given.value {
+            break;
+        }
+        given = Given::new(given.name + "'", given.value);
+    }
+    let words = match given.value {
+        Value::Conversation(_) => "the conversation above".to_owned(),
+        _ => format!("the input {}", prompt::fence::quoted(&given.name)),
+    };
+    if inputs.iter().all(|known| known.name != given.name) {
+        inputs.push(given);
+    }
+    words
+}
+
+fn says_something(value: &Value) -> bool {
+    let mut says = false;
+    value.for_each_leaf(&mut |leaf| says |= *leaf != Value::Null);
+    says
+}

@@ -1,0 +1,87 @@
+//! Finds, before the first model call, whatever a run would need and does not have.
+
+use std::collections::HashSet;
+
+use axon_core::ir::{AnchorId, Binding, Criterion, GraphId, Op, Standard, TypeId, TypeKind, Word};
+
+use super::Run;
+use crate::{Error, ErrorKind};
+
+/// All that a flow and its callees use.
+#[derive(Default)]
+pub(crate) struct Needs {
+    anchors: Vec<AnchorId>,
+    types: Vec<TypeId>,
+}
+
+pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result<(), Error> {
+    let needs = needs(run, body);
+    let setup = |message| Err(Error::new(ErrorKind::Setup, message));
+    if let Some(why) = needs.types.iter().find_map(|ty| run.module().missing_native(*ty)) {
+        return setup(why);
+    }
+    let settings = run.settings();
+    for anchor in binding.anchors.iter().chain(&needs.anchors).map(|id| &run.ir()[*id]) {
+        let name = &anchor.name;
+        for criterion in
+            anchor.require.iter().chain(anchor.reject.iter()).filter(|_| !run.is_preview())
+        {
+            match criterion {
+                Criterion::Custom(word) if !settings.checkers.contains_key(&**word) => {
+                    return setup(format!(
+                        "anchor {name} uses `{word}`, which is no standard word; register a checker \
+                         with `Executor::with_checker`, or write a sentence in quotes"
+                    ));
+                }
+                Criterion::Standard(word @ Standard::HumanReview)
+                    if settings.escalation.is_none()
+                        && !settings.checkers.contains_key(word.word()) =>
+                {
+                    return setup(format!(
+                        "anchor {name} requires `human_review`; give it a reviewer with \
+                         `Executor::on_escalation`"
+                    ));
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn needs(run: &Run, body: GraphId) -> std::sync::Arc<Needs> {
+    run.module().needs.get(body, |_| {
+        let program = run.ir();
+        let mut needs = Needs::default();
+        let mut types: Vec<_> = (program.flows.iter().filter(|flow| flow.graph == body))
+            .flat_map(|flow| flow.params.iter().map(|param| param.ty))
+            .collect();
+        let (mut graphs, mut seen) = (vec![body], HashSet::new());
+        while let Some(graph) = graphs.pop() {
+            for node in program[graph].nodes.iter() {
+                types.extend(node.gates.iter().map(|gate| gate.against).chain([node.ty]));
+                match &node.op {
+                    Op::Apply(apply) => {
+                        needs.anchors.extend_from_slice(&apply.binding.anchors);
+                        graphs.extend(seen.insert(apply.graph).then_some(apply.graph));
+                    }
+                    Op::Loop(each) => graphs.push(each.body),
+                    _ => {}
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        while let Some(ty) = types.pop() {
+            match &program[ty].kind {
+                _ if !seen.insert(ty) => continue,
+                TypeKind::List(of) | TypeKind::Optional(of) | TypeKind::Uncertain(of) => {
+                    types.push(*of)
+                }
+                TypeKind::Record(fields) => types.extend(fields.iter().map(|field| field.ty)),
+                _ => {}
+            }
+            needs.types.extend(run.module().missing_native(ty).map(|_| ty));
+        }
+        needs
+    })
+}

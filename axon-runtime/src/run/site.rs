@@ -1,0 +1,221 @@
+//! A place in a run, from which events are recorded and models are called.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axon_core::ir::{Effort, PersonaId};
+use tracing::field::Empty;
+use tracing::{Instrument, Level, Span};
+
+use super::Run;
+use crate::model::{ModelClient, ModelFault, ModelRequest, ModelResponse, Stop, Usage};
+use crate::recording::StoredReplies;
+use crate::trace::Event;
+use crate::{Error, ErrorKind, Escalation, Progress, Resolution, StepId, Warning};
+
+/// A step, or with an empty name a flow as a whole.
+pub(super) struct Site<'a> {
+    pub run: &'a Run,
+    pub id: StepId,
+    pub persona: Option<PersonaId>,
+    pub effort: Option<Effort>,
+}
+
+impl Site<'_> {
+    pub fn event(&self, event: impl FnOnce() -> Event) {
+        if self.run.is_traced() {
+            let event = event();
+            self.run.record(|record| record.recorder.record(self.id.clone(), event));
+        }
+    }
+
+    /// Reports something amiss. If nothing else would show it, it goes to standard error.
+    pub fn warn(&self, message: String) {
+        self.event(|| Event::Warning { message: message.clone() });
+        let warning = Warning { step: self.id.clone(), message };
+        self.run.report(|| Progress::Warning(warning.clone()));
+        tracing::warn!(flow = &*self.id.flow, step = &*self.id.name, "{}", warning.message);
+        let is_heard = self.run.is_traced() || self.run.settings().observer.is_some();
+        if !is_heard && !tracing::enabled!(Level::WARN) {
+            let line: String = warning.to_string().chars().filter(|c| !c.is_control()).collect();
+            eprintln!("axon: {line}");
+        }
+        self.run.record(|record| record.warnings.push(warning));
+    }
+
+    pub fn log(&self, message: String) {
+        tracing::info!(flow = &*self.id.flow, step = &*self.id.name, "{message}");
+        self.event(|| Event::Log { message });
+    }
+
+    /// Asks the escalation handler, if there is one.
+    pub async fn escalate(&self, case: Escalation) -> Option<Resolution> {
+        let resolution = self.run.settings().escalation.as_ref()?(case).await;
+        let word = match resolution {
+            Resolution::Accept => "accept",
+            Resolution::Replace(_) => "replace",
+            Resolution::Reject(_) => "reject",
+        };
+        self.event(|| Event::Escalation { resolution: word.into() });
+        Some(resolution)
+    }
+
+    /// A request from here, with no prompt yet.
+    pub fn request(&self) -> ModelRequest {
+        let (flow, step) = (self.id.flow.clone(), self.id.name.clone());
+        ModelRequest { flow, step, attempt: 1, effort: self.effort, ..ModelRequest::default() }
+    }
+
+    /// Makes one call. A reply that was cut off or refused is an error.
+    pub async fn call_model(&self, request: &ModelRequest) -> Result<ModelResponse, Error> {
+        self.spend_call()?;
+        let settings = self.run.settings();
+        let chosen = self.model();
+        let stored = (self.effort == Some(Effort::Strict)).then(|| {
+            StoredReplies::new(chosen.clone(), settings.reply_folder.clone(), &settings.session)
+        });
+        let model: &dyn ModelClient = match &stored {
+            Some(stored) => stored,
+            None => &**chosen,
+        };
+        self.run.record(|record| {
+            let messages = request.messages.iter().map(|m| record.recorder.message(m)).collect();
+            let (purpose, attempt) = (request.purpose, request.attempt);
+            let event = Event::ModelCall { model: model.name().into(), purpose, attempt, messages };
+            record.recorder.record(self.id.clone(), event);
+        });
+
+        let span = self.call_span(model.name(), request);
+        let started = Instant::now();
+        let outcome = model.call(request).instrument(span.clone()).await;
+        let spent = outcome.as_ref().map_or_else(|error| error.usage, |response| response.usage);
+        self.run.state().usage += Usage { calls: 0, ..spent };
+        let mut response = outcome.inspect_err(|error| {
+            span.record("error.type", tracing::field::debug(error.fault));
+        })?;
+        self.close_span(&span, &response);
+        self.event(|| Event::ModelResponse {
+            duration_ms: started.elapsed().as_secs_f64() * 1e3,
+            model: (if response.model.is_empty() { model.name() } else { &response.model }).into(),
+            content: response
+                .structured
+                .as_ref()
+                .map_or(response.content.clone(), |data| data.to_string()),
+            tool_calls: response.tool_calls.clone(),
+            stop: response.stop,
+            usage: response.usage,
+            stored: response.stored,
+        });
+        response.warnings.drain(..).for_each(|warning| self.warn(warning));
+        finished(response, settings.limits.reply_bytes)
+    }
+
+    fn model(&self) -> &Arc<dyn ModelClient> {
+        let settings = self.run.settings();
+        if settings.models_by_name.is_empty() {
+            return &settings.model;
+        }
+        let persona = self.persona.map_or("", |id| &self.run.ir()[id].name);
+        let names = [&format!("{}.{}", self.id.flow, self.id.name), &*self.id.name, persona];
+        names.iter().find_map(|name| settings.models_by_name.get(*name)).unwrap_or(&settings.model)
+    }
+
+    fn spend_call(&self) -> Result<(), Error> {
+        let settings = self.run.settings();
+        let usage = &mut self.run.state().usage;
+        let message = match settings.token_budget {
+            Some(budget) if usage.total_tokens() >= budget => {
+                format!(
+                    "the run has spent {} tokens, and its budget is {budget}",
+                    usage.total_tokens()
+                )
+            }
+            _ if usage.calls >= settings.limits.model_calls => {
+                format!("the run has reached its limit of {} model calls", usage.calls)
+            }
+            _ => {
+                usage.calls += 1;
+                return Ok(());
+            }
+        };
+        Err(Error::new(ErrorKind::BudgetSpent, message))
+    }
+
+    /// A span with the attribute names of OpenTelemetry's GenAI conventions.
+    fn call_span(&self, name: &str, request: &ModelRequest) -> Span {
+        let (provider, model) = name.split_once('/').unwrap_or((name, name));
+        let span = tracing::info_span!(
+            "chat",
+            otel.name = format!("chat {model}"),
+            otel.kind = "client",
+            gen_ai.operation.name = "chat",
+            gen_ai.provider.name = provider,
+            gen_ai.request.model = model,
+            gen_ai.request.temperature = request.temperature,
+            gen_ai.request.max_tokens = request.max_tokens,
+            gen_ai.response.model = Empty,
+            gen_ai.response.finish_reasons = Empty,
+            gen_ai.usage.input_tokens = Empty,
+            gen_ai.usage.cache_read.input_tokens = Empty,
+            gen_ai.usage.output_tokens = Empty,
+            gen_ai.input.messages = Empty,
+            gen_ai.output.messages = Empty,
+            "error.type" = Empty,
+            axon.attempt = request.attempt,
+        );
+        if self.run.settings().text_in_spans && !span.is_disabled() {
+            let turns = request.messages.iter().map(|turn| span_message(turn.role, &turn.text()));
+            span.record("gen_ai.input.messages", turns.collect::<serde_json::Value>().to_string());
+        }
+        span
+    }
+
+    fn close_span(&self, span: &Span, response: &ModelResponse) {
+        if span.is_disabled() {
+            return;
+        }
+        let reason = match response.stop {
+            Stop::Finished if response.tool_calls.is_empty() => "stop",
+            Stop::Finished => "tool_call",
+            Stop::CutOff => "length",
+            Stop::Refused => "content_filter",
+        };
+        span.record(
+            "gen_ai.response.model",
+            response.model.split_once('/').map(|(_, model)| model),
+        )
+        .record("gen_ai.response.finish_reasons", format!("[\"{reason}\"]"))
+        .record("gen_ai.usage.input_tokens", response.usage.input_tokens)
+        .record("gen_ai.usage.cache_read.input_tokens", response.usage.cached_tokens)
+        .record("gen_ai.usage.output_tokens", response.usage.output_tokens);
+        if self.run.settings().text_in_spans {
+            let turn = span_message(crate::model::Role::Assistant, &response.content);
+            span.record("gen_ai.output.messages", format!("[{turn}]"));
+        }
+    }
+}
+
+fn span_message(role: crate::model::Role, text: &str) -> serde_json::Value {
+    serde_json::json!({ "role": role, "parts": [{ "type": "text", "content": text }] })
+}
+
+fn finished(response: ModelResponse, most_bytes: usize) -> Result<ModelResponse, Error> {
+    let mut error = match response.stop {
+        _ if response.content.len() > most_bytes => {
+            let message = format!("the reply is longer than the limit of {most_bytes} bytes");
+            return Err(Error::new(ErrorKind::Model(ModelFault::BadResponse), message));
+        }
+        Stop::Finished => return Ok(response),
+        Stop::CutOff => Error::new(
+            ErrorKind::CutOff,
+            "the reply ran out of tokens; raise `max_tokens` in a context, or ask for less",
+        ),
+        Stop::Refused => {
+            let why: String = response.content.chars().take(300).collect();
+            let message = format!("the provider refused the request: {why}");
+            Error::new(ErrorKind::Refused, message.trim_end_matches([':', ' ']))
+        }
+    };
+    error.0.last_reply = Some(response.content);
+    Err(error)
+}
