@@ -5,6 +5,7 @@ mod diagnostics;
 mod failure;
 mod fmt;
 mod load;
+mod lsp;
 mod terminal;
 
 use std::process::ExitCode;
@@ -30,6 +31,8 @@ enum Command {
     Check(check::Args),
     /// Lay out programs in the one standard way
     Fmt(fmt::Args),
+    /// Serve an editor over the Language Server Protocol
+    Lsp(lsp::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -41,6 +44,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(&args),
             Self::Fmt(args) => fmt::run(&args),
+            Self::Lsp(_) => lsp::run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "axon", &mut script);

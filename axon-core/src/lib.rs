@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+pub mod complete;
 pub mod diagnostic;
 pub mod eval;
 pub mod format;

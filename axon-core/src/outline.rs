@@ -68,7 +68,8 @@ pub struct FlowOutline {
 pub struct Reference {
     /// The use.
     pub span: Span,
-    /// The name where it is declared. A built-in has none.
+    /// The name where it is declared. A built-in has none, and an import's path has the empty
+    /// span at the start of its file.
     pub definition: Option<Span>,
     /// The type that it names, or the type of the value that it names.
     pub ty: Option<TypeId>,

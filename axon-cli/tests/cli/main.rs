@@ -3,6 +3,7 @@
 mod check;
 mod fmt;
 mod folder;
+mod lsp;
 
 use folder::Folder;
 

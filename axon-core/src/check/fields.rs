@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::{Checker, one_of};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{CURSOR, Code, Diagnostic};
 use crate::ir::{List, Str, TypeId, Word};
 use crate::source::Span;
 use crate::syntax::ast::{Arg, Expr, ExprKind, Field, Fields, Name, Value};
@@ -154,6 +154,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn flag(&mut self, field: Option<&Field>) -> Option<bool> {
+        if matches!(&field?.value, Value::Expr(value) if phrase(value) == Some(CURSOR)) {
+            return self.unknown_word("a switch", CURSOR, field?.value.span(), &["true", "false"]);
+        }
         self.read(field, "`true` or `false`", |value| match &value.kind {
             ExprKind::Boolean(flag) => Some(*flag),
             _ => switch(&value.word()?.text),

@@ -75,11 +75,11 @@ impl Search<'_> {
 
     fn link(&mut self, importer: usize, import: Import) -> Option<Link> {
         let Import { mut path, mut names, from } = import;
-        let span = path.first()?.span.to(path.last()?.span);
         if names.is_none() && path.len() > 1 {
             let last = path.pop_if(|last| last.text.starts_with(char::is_uppercase));
             names = last.map(|name| vec![name]);
         }
+        let span = path.first()?.span.to(path.last()?.span);
         let known = self.loaded.modules.len();
         let target = match &path[..] {
             [first, rest @ ..] if first.text == "axon" => self.standard(rest, span),

@@ -110,6 +110,9 @@ impl<'a> Checker<'a> {
         }
         let declared = self.names.scopes.clone();
         for link in modules.iter().flat_map(|module| &module.imports) {
+            let definition = link.target.map(|target| Span::new(target, 0..0));
+            let path = Reference { span: link.span, definition, ty: None, standing: None };
+            self.outline.references.push(path);
             let source = link.target.map(|target| (target, &declared[target.0 as usize]));
             match (&link.names, source) {
                 (Some(names), _) => names.iter().for_each(|name| self.import(name, source)),

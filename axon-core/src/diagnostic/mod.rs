@@ -9,6 +9,9 @@ pub use suggest::{did_you_mean, edit_distance};
 
 use crate::source::Span;
 
+/// The word that [`complete`](crate::complete) puts at the cursor, to learn what fits there.
+pub(crate) const CURSOR: &str = "__cursor__";
+
 /// Whether a diagnostic stops the program from running.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -103,8 +106,16 @@ impl Diagnostic {
     /// If a candidate is near the word at this diagnostic's span, makes it the help and the fix.
     #[must_use]
     pub fn suggest<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        let Some(near) = did_you_mean(word, candidates) else { return self };
         let span = self.span;
+        if word == CURSOR {
+            return candidates.into_iter().fold(self, |fault, word| fault.label(span, word));
+        }
+        let Some(near) = did_you_mean(word, candidates) else { return self };
         self.help(format!("did you mean `{near}`?")).fix(span, near)
+    }
+
+    /// What [`suggest`](Self::suggest) was offered in place of the [`CURSOR`].
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().filter(|label| label.span == self.span).map(|label| &*label.message)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::policy::Outcome;
 use crate::check::Checker;
 use crate::check::fields::{Entries, owned, words};
-use crate::diagnostic::{Code, Diagnostic, did_you_mean, edit_distance};
+use crate::diagnostic::{CURSOR, Code, Diagnostic, did_you_mean, edit_distance};
 use crate::ir::{Action, Anchor, AnchorId, Criterion, Expr, Standard, Word};
 use crate::syntax::ast::{self, Field, Name};
 
@@ -56,6 +56,11 @@ impl<'a> Checker<'a> {
                 return self.conflict(item.span, format!("`{text}` belongs under `{place}`"));
             }
             return Some(Criterion::Standard(standard));
+        }
+        if text == CURSOR {
+            let fitting = Standard::ALL.iter().filter(|word| word.is_requirement() == required);
+            let fitting: Vec<_> = fitting.map(|word| word.word()).collect();
+            return self.unknown_word("an anchor", text, item.span, &fitting);
         }
         match did_you_mean(text, words::<Standard>()).filter(|near| edit_distance(text, near) <= 2)
         {

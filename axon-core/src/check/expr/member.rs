@@ -5,7 +5,7 @@ use crate::check::fields::owned;
 use crate::check::flow::Keys;
 use crate::check::types::{Slot, Wrapper};
 use crate::check::{Checker, one_of};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{CURSOR, Code, Diagnostic};
 use crate::ir::{Expr, Method, TypeId, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, Arg, Name};
@@ -37,6 +37,9 @@ impl Checker<'_> {
             return self.variant(ty, name, span);
         }
         let value = self.expr(of, None)?;
+        if name.text == CURSOR {
+            return self.offer_members(of, value, name);
+        }
         if self.is_output(of, name) {
             return Some(Val { span, ..value });
         }
@@ -55,6 +58,28 @@ impl Checker<'_> {
             }
         }
         self.member(value, name, span)
+    }
+
+    /// Reports the [`CURSOR`] after a dot, with all that could stand there.
+    fn offer_members(&mut self, path: &ast::Expr, of: Val, cursor: &Name) -> Option<Val> {
+        let named = |text: &str| Name { text: text.into(), span: cursor.span };
+        let owner = self.sure(of);
+        let (members, keys) = (self.members(owner), self.probed_keys(path));
+        let fields = members.names().chain(CITED_FIELDS.iter().copied());
+        let mut offered: Vec<_> = fields.filter(|name| self.has_field(of, name)).collect();
+        offered.extend(Some("output").filter(|name| self.is_output(path, &named(name))));
+        let keys = keys.iter().filter(|_| self.is_map(of)).flat_map(|keys| keys.iter());
+        offered.extend(keys.map(String::as_str));
+        for &(name, method, arguments) in METHODS {
+            let applies = match (arguments, method) {
+                (0, _) => self.attempt(|c| c.built_in(of, &named(name), &[], of.span)).0.is_some(),
+                (_, Method::Contains) if self.inside(Wrapper::List, owner).is_some() => true,
+                _ => self.is_text(owner),
+            };
+            offered.extend(applies.then_some(name));
+        }
+        let error = Diagnostic::new(Code::NoSuchMember, cursor.span, "expected a member");
+        self.refuse(error.suggest(CURSOR, offered))
     }
 
     fn probed_keys(&self, path: &ast::Expr) -> Option<Keys> {

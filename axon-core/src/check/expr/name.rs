@@ -6,7 +6,7 @@ use crate::check::names::Item;
 use crate::check::standing::level;
 use crate::check::types::Wrapper;
 use crate::check::{Checker, MAX_CANDIDATES, one_of};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{CURSOR, Code, Diagnostic};
 use crate::ir::{BinaryOp, Expr, Slot, TypeId, TypeKind};
 use crate::outline::Reference;
 use crate::source::Span;
@@ -66,7 +66,8 @@ impl Checker<'_> {
 
     fn unknown_name<T>(&mut self, name: &Name, near: impl Iterator<Item = TypeId>) -> Option<T> {
         let near: Vec<_> = near.map(|ty| self.members(ty)).collect();
-        if self.body.scope.broken || near.iter().any(|members| members.broken) {
+        let may_be_lost = self.body.scope.broken || near.iter().any(|members| members.broken);
+        if may_be_lost && name.text != CURSOR {
             return None;
         }
         if let Some(error) = self.body.scope.why_hidden(name) {

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::{Member, Members, Wrapper, builtin};
-use crate::check::names::Item;
+use crate::check::names::{Item, Names};
 use crate::check::{Checker, ROOT};
-use crate::diagnostic::{Code, Diagnostic, edit_distance};
+use crate::diagnostic::{CURSOR, Code, Diagnostic, edit_distance};
 use crate::ir::{TextKind, TypeId, TypeKind};
 use crate::outline::{Reference, TypeOrigin};
+use crate::source::FileId;
 use crate::syntax::ast::{self, Name, Param};
 
 /// What other languages call the built-in types.
@@ -64,6 +65,12 @@ impl<'a> NearNames<'a> {
     }
 }
 
+/// The built-in types, and those that a file declares or imports.
+fn type_names<'a>(names: &Names<'a>, file: FileId) -> impl Iterator<Item = &'a str> {
+    let declared = names.in_file(file).filter(|(_, symbol)| matches!(symbol.item, Item::Type(_)));
+    builtin::names().map(|name| -> &str { name }).chain(declared.map(|(name, _)| name))
+}
+
 impl Checker<'_> {
     pub(in crate::check) fn resolve_type(&mut self, ty: &ast::Type) -> Option<TypeId> {
         let (wrapper, inner) = match &ty.kind {
@@ -113,21 +120,25 @@ impl Checker<'_> {
 
     fn undeclared_type(&mut self, name: &Name) -> Option<TypeId> {
         let file = name.span.file;
+        let unknown = format!("there is no type named `{name}`");
+        let unknown = Diagnostic::new(Code::UnknownType, name.span, unknown);
+        if name.text == CURSOR {
+            let known = type_names(&self.names, file).chain(["List", "Uncertain"]);
+            return self.refuse(unknown.suggest(CURSOR, known));
+        }
         if self.names.is_open(file) {
             return None;
         }
-        let unknown = format!("there is no type named `{name}`");
-        let unknown = Diagnostic::new(Code::UnknownType, name.span, unknown);
         let known = self.types.named.get(&name.text).copied();
         if let Some(declared) = known.filter(|ty| (ty.0 as usize) < self.types.declarations.len()) {
             let place = self.outline.types[declared.0 as usize].name?;
             return self.refuse(unknown.label(place, "another file declares it").help("import it"));
         }
-        let index = self.types.near.entry(file).or_insert_with(|| {
-            let declared = self.names.in_file(file);
-            let declared = declared.filter(|(_, symbol)| matches!(symbol.item, Item::Type(_)));
-            NearNames::new(builtin::names().map(|n| -> &str { n }).chain(declared.map(|(n, _)| n)))
-        });
+        let index = self
+            .types
+            .near
+            .entry(file)
+            .or_insert_with(|| NearNames::new(type_names(&self.names, file)));
         let foreign = FOREIGN.iter().find(|(foreign, _)| *foreign == name.text);
         if let Some(near) = index.near(&name.text).or(foreign.map(|(_, ours)| *ours)) {
             let help = format!("did you mean `{near}`? If not, declare `type {name}`");

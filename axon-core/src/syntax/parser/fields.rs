@@ -3,7 +3,7 @@
 use super::keywords::MODIFIERS;
 use super::recovery::{Bracket, Group};
 use super::{Parse, Parser, Reported};
-use crate::diagnostic::{Code, Diagnostic, did_you_mean};
+use crate::diagnostic::{CURSOR, Code, Diagnostic, did_you_mean};
 use crate::syntax::ast::{Field, Fields, Name, Value};
 
 const FIELDS: Group = Group {
@@ -52,6 +52,9 @@ impl Parser {
 
     fn not_a_field(&mut self, fields: &mut [Field], keywords: &[&str]) -> Reported {
         let word = self.peek(0);
+        if word == CURSOR {
+            return self.stray("a field", &[keywords]);
+        }
         let trails = !self.is_word(0) || self.is_field(1) || matches!(self.peek(1), "}" | ",");
         if trails {
             // As in `tone: very formal`: the value before is not what its author meant.
