@@ -106,11 +106,13 @@ impl Executor {
         self.changed(|settings| _ = settings.models_by_name.insert(name.into(), Arc::new(model)))
     }
 
-    /// Pays with this API key, for its model and for each other model of the same provider.
+    /// Pays with this API key, for its model and for each other model at the same server.
     ///
     /// Fails if the model takes no key, so that a tenant is never billed to the wrong one.
     pub fn with_key(self, key: &str) -> Result<Self, Error> {
-        let provider = |model: &dyn ModelClient| model.name().split('/').next().map(str::to_owned);
+        fn payee(model: &dyn ModelClient) -> Option<&str> {
+            model.server().or_else(|| model.name().split('/').next())
+        }
         let rekey = |model: &Arc<dyn ModelClient>| {
             let message = || format!("the model `{}` takes no API key", model.name());
             model.with_key(key).ok_or_else(|| Error::new(ErrorKind::Setup, message()))
@@ -118,7 +120,7 @@ impl Executor {
         let mut settings = Settings::clone(&self.0);
         settings.model = rekey(&self.0.model)?;
         for model in settings.models_by_name.values_mut() {
-            if provider(model) == provider(&self.0.model) {
+            if payee(model) == payee(&self.0.model) {
                 *model = rekey(model)?;
             }
         }

@@ -26,6 +26,11 @@ pub trait ModelClient: Send + Sync + 'static {
         None
     }
 
+    /// Where its key goes. A tenant's key is given only to models at the same server.
+    fn server(&self) -> Option<&str> {
+        None
+    }
+
     /// Whether it stands in for a model in tests, as a script or a recording does. It then sees
     /// every request, and `effort: strict` stores none of its replies.
     fn is_canned(&self) -> bool {
@@ -45,6 +50,10 @@ impl<T: ModelClient + ?Sized> ModelClient for Arc<T> {
 
     fn with_key(&self, key: &str) -> Option<Arc<dyn ModelClient>> {
         T::with_key(self, key)
+    }
+
+    fn server(&self) -> Option<&str> {
+        T::server(self)
     }
 
     fn is_canned(&self) -> bool {

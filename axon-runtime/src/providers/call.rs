@@ -62,9 +62,7 @@ impl Call<'_> {
             let asked = match failure.remedy {
                 Remedy::Retry(asked) => asked,
                 Remedy::Simplify if self.choices.drop_blamed(&failure.message) => continue,
-                Remedy::Refusal => {
-                    return Ok(self.reply.refuse(credential.redact(failure.message)));
-                }
+                Remedy::Refusal => return Ok(self.reply.refuse(failure.message)),
                 Remedy::Simplify | Remedy::None => return Err(failure),
             };
             // Keeping the turn through the wait holds back the other calls under this key too.
@@ -150,7 +148,7 @@ impl Call<'_> {
     }
 
     fn into_response(self, stop: Stop) -> ModelResponse {
-        let Client { name, endpoint, .. } = self.client;
+        let Client { name, endpoint, credential, .. } = self.client;
         let found = endpoint.learned.ollama.get();
         let model = found.map_or_else(|| name.to_owned(), |model| format!("ollama/{}", model.name));
         let usage = self.reply.total_usage();
@@ -158,7 +156,7 @@ impl Call<'_> {
         let tool_calls = if stop == Stop::Finished { calls } else { Vec::new() };
         let must_echo = !tool_calls.is_empty() && !turn.is_empty();
         ModelResponse {
-            content: text,
+            content: if stop == Stop::Refused { printable(&credential.redact(text)) } else { text },
             tool_calls,
             stop,
             usage,
@@ -177,8 +175,7 @@ impl Call<'_> {
             said.truncate(said.floor_char_boundary(LONGEST_MESSAGE));
             said.push('…');
         }
-        // A server's words must not drive the user's terminal.
-        let said = said.replace(char::is_control, " ");
+        let said = printable(&said);
         let mut message = format!("{name} at {}: {said}", endpoint.shown);
         if self.retries > 0 {
             message += &format!(" (tried {} times)", self.retries + 1);
@@ -188,4 +185,9 @@ impl Call<'_> {
         }
         ModelError { fault: failure.fault, message, usage: self.reply.total_usage() }
     }
+}
+
+/// A server's words must not drive the user's terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

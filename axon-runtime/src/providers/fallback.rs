@@ -1,10 +1,8 @@
 //! A chain of models.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::HostedModel;
 use crate::model::{
     ModelClient, ModelError, ModelFault, ModelRequest, ModelResponse, TextEvent, Usage, async_trait,
 };
@@ -13,7 +11,7 @@ use crate::model::{
 /// is asked, and a warning says why it was passed over. A refusal is a reply.
 ///
 /// A key from [`with_key`](ModelClient::with_key) goes to the first model, and to any
-/// [`HostedModel`] at the same server. The others keep their own, and so are not asked when that
+/// other at the same server. The others keep their own, and so are not asked when that
 /// key is wrong or has no credit: a tenant cannot move its bill to you.
 ///
 /// ```
@@ -31,16 +29,13 @@ pub struct Fallback {
 #[derive(Clone)]
 struct Link {
     model: Arc<dyn ModelClient>,
-    server: Option<String>,
     /// Whether it has the key that was given to the chain.
     rekeyed: bool,
 }
 
 impl Link {
     fn new(model: impl ModelClient) -> Self {
-        let hosted = (&model as &dyn Any).downcast_ref::<HostedModel>();
-        let server = hosted.and_then(HostedModel::server).map(str::to_owned);
-        Self { model: Arc::new(model), server, rekeyed: false }
+        Self { model: Arc::new(model), rekeyed: false }
     }
 
     fn rekey(&mut self, key: &str) -> Option<()> {
@@ -111,11 +106,15 @@ impl ModelClient for Fallback {
         let mut chain = self.clone();
         chain.first.rekey(key)?;
         for link in &mut chain.rest {
-            if link.server.is_some() && link.server == self.first.server {
+            if self.server().is_some() && link.model.server() == self.server() {
                 link.rekey(key)?;
             }
         }
         Some(Arc::new(chain))
+    }
+
+    fn server(&self) -> Option<&str> {
+        self.first.model.server()
     }
 
     fn is_canned(&self) -> bool {

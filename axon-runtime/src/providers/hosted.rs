@@ -178,11 +178,6 @@ impl HostedModel {
         self.edit(|options| options.max_concurrency = Some(requests))
     }
 
-    /// Where a key would go.
-    pub(super) fn server(&self) -> Option<&str> {
-        Some(&self.endpoint().ok()?.shown)
-    }
-
     fn edit(self, change: impl FnOnce(&mut Options)) -> Self {
         let mut options = self.shared.options.clone();
         change(&mut options);
@@ -228,6 +223,10 @@ impl ModelClient for HostedModel {
 
     fn name(&self) -> &str {
         &self.shared.name
+    }
+
+    fn server(&self) -> Option<&str> {
+        Some(&self.endpoint().ok()?.shown)
     }
 
     fn with_key(&self, key: &str) -> Option<Arc<dyn ModelClient>> {

@@ -143,6 +143,13 @@ impl ModelClient for Recording {
         }))
     }
 
+    fn server(&self) -> Option<&str> {
+        match &self.0 {
+            Mode::Record { model, .. } => model.server(),
+            Mode::Replay(_) => None,
+        }
+    }
+
     fn is_canned(&self) -> bool {
         true
     }

@@ -141,6 +141,10 @@ impl ModelClient for StoredReplies {
         Some(Arc::new(Self::new(self.inner.with_key(key)?, self.folder.clone(), &self.session)))
     }
 
+    fn server(&self) -> Option<&str> {
+        self.inner.server()
+    }
+
     fn is_canned(&self) -> bool {
         self.inner.is_canned()
     }

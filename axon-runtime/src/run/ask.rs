@@ -303,6 +303,11 @@ impl<'a> Asking<'a> {
         self.partials.iter().for_each(Partials::withdraw);
     }
 
+    /// Lets the partial values of the last reply stand.
+    pub fn keep_partials(&self) {
+        self.partials.iter().for_each(Partials::keep);
+    }
+
     pub fn into_first_request(self) -> ModelRequest {
         self.request
     }

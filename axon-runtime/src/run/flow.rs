@@ -143,12 +143,18 @@ impl<'a> Scope<'a> {
                 tracing::error!(flow = &*self.flow.name, "{error}");
                 site.event(|| Event::Log { message: error.to_string() });
             }
+            // A value in its place would hide a stale recording, or a model that was never set up.
+            Action::Fallback(_) if is_setup(&error) => {}
             action => {
                 return exhaustion::rescue(&site, action, self.flow.output, None, error).await;
             }
         }
         Err(error)
     }
+}
+
+fn is_setup(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Setup | ErrorKind::Model(crate::model::ModelFault::Setup))
 }
 
 /// Whether the same work might succeed if it were done again. A declined answer is never retried.

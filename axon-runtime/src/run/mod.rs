@@ -14,6 +14,7 @@ mod partials;
 mod placeholder;
 mod preflight;
 mod site;
+mod span;
 mod step;
 mod units;
 mod verdict;

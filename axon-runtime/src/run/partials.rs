@@ -14,7 +14,7 @@ use crate::prompt::{Plan, Stage};
 /// The text is parsed again once it has grown by this fraction, so all the parsing is linear.
 const GROWTH: usize = 32;
 
-#[derive(Clone)]
+/// Dropping it takes back what it has shown, unless that was [kept](Self::keep).
 pub(super) struct Partials(Arc<Shared>);
 
 struct Shared {
@@ -50,15 +50,33 @@ impl Partials {
     }
 
     pub fn sink(&self) -> TextSink {
-        let partials = self.clone();
+        let partials = self.0.clone();
         TextSink::new(move |event| match event {
             TextEvent::Delta(text) => partials.append(text),
             TextEvent::Reset => partials.withdraw(),
         })
     }
 
+    /// Forgets the reply so far, and takes back what it has shown.
+    pub fn withdraw(&self) {
+        self.0.withdraw();
+    }
+
+    /// Lets what it has shown stand: the step has its value.
+    pub fn keep(&self) {
+        self.0.take();
+    }
+}
+
+impl Drop for Partials {
+    fn drop(&mut self) {
+        self.withdraw();
+    }
+}
+
+impl Shared {
     fn append(&self, more: &str) {
-        let Shared { step, is_result, plan, sender, reply } = &*self.0;
+        let Self { step, is_result, plan, sender, reply } = self;
         let reply = &mut *reply.lock().unwrap_or_else(PoisonError::into_inner);
         reply.text.push_str(more);
         if reply.text.len() < reply.parse_at {
@@ -75,12 +93,13 @@ impl Partials {
         }
     }
 
-    /// Forgets the reply so far, and takes back what it has shown.
-    pub fn withdraw(&self) {
-        let reply =
-            std::mem::take(&mut *self.0.reply.lock().unwrap_or_else(PoisonError::into_inner));
-        if reply.shown.is_some() {
-            let _ = self.0.sender.send(News::Withdrawn(self.0.step.clone()));
+    fn take(&self) -> Reply {
+        std::mem::take(&mut *self.reply.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn withdraw(&self) {
+        if self.take().shown.is_some() {
+            let _ = self.sender.send(News::Withdrawn(self.step.clone()));
         }
     }
 }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axon_core::ir::{Effort, PersonaId};
-use tracing::field::Empty;
-use tracing::{Instrument, Level, Span};
+use tracing::{Instrument, Level};
 
-use super::Run;
+use super::{Run, span};
 use crate::model::{ModelClient, ModelFault, ModelRequest, ModelResponse, Stop, Usage};
 use crate::recording::StoredReplies;
 use crate::trace::Event;
@@ -85,15 +84,13 @@ impl Site<'_> {
             record.recorder.record(self.id.clone(), event);
         });
 
-        let span = self.call_span(model.name(), request);
+        let span = span::open(model.name(), request, settings.text_in_spans);
         let started = Instant::now();
         let outcome = model.call(request).instrument(span.clone()).await;
         let spent = outcome.as_ref().map_or_else(|error| error.usage, |response| response.usage);
         self.run.state().usage += Usage { calls: 0, ..spent };
-        let mut response = outcome.inspect_err(|error| {
-            span.record("error.type", tracing::field::debug(error.fault));
-        })?;
-        self.close_span(&span, &response);
+        span::close(&span, &outcome, settings.text_in_spans);
+        let mut response = outcome?;
         self.event(|| Event::ModelResponse {
             duration_ms: started.elapsed().as_secs_f64() * 1e3,
             model: (if response.model.is_empty() { model.name() } else { &response.model }).into(),
@@ -140,63 +137,6 @@ impl Site<'_> {
         };
         Err(Error::new(ErrorKind::BudgetSpent, message))
     }
-
-    /// A span with the attribute names of OpenTelemetry's GenAI conventions.
-    fn call_span(&self, name: &str, request: &ModelRequest) -> Span {
-        let (provider, model) = name.split_once('/').unwrap_or((name, name));
-        let span = tracing::info_span!(
-            "chat",
-            otel.name = format!("chat {model}"),
-            otel.kind = "client",
-            gen_ai.operation.name = "chat",
-            gen_ai.provider.name = provider,
-            gen_ai.request.model = model,
-            gen_ai.request.temperature = request.temperature,
-            gen_ai.request.max_tokens = request.max_tokens,
-            gen_ai.response.model = Empty,
-            gen_ai.response.finish_reasons = Empty,
-            gen_ai.usage.input_tokens = Empty,
-            gen_ai.usage.cache_read.input_tokens = Empty,
-            gen_ai.usage.output_tokens = Empty,
-            gen_ai.input.messages = Empty,
-            gen_ai.output.messages = Empty,
-            "error.type" = Empty,
-            axon.attempt = request.attempt,
-        );
-        if self.run.settings().text_in_spans && !span.is_disabled() {
-            let turns = request.messages.iter().map(|turn| span_message(turn.role, &turn.text()));
-            span.record("gen_ai.input.messages", turns.collect::<serde_json::Value>().to_string());
-        }
-        span
-    }
-
-    fn close_span(&self, span: &Span, response: &ModelResponse) {
-        if span.is_disabled() {
-            return;
-        }
-        let reason = match response.stop {
-            Stop::Finished if response.tool_calls.is_empty() => "stop",
-            Stop::Finished => "tool_call",
-            Stop::CutOff => "length",
-            Stop::Refused => "content_filter",
-        };
-        span.record(
-            "gen_ai.response.model",
-            response.model.split_once('/').map(|(_, model)| model),
-        )
-        .record("gen_ai.response.finish_reasons", format!("[\"{reason}\"]"))
-        .record("gen_ai.usage.input_tokens", response.usage.input_tokens)
-        .record("gen_ai.usage.cache_read.input_tokens", response.usage.cached_tokens)
-        .record("gen_ai.usage.output_tokens", response.usage.output_tokens);
-        if self.run.settings().text_in_spans {
-            let turn = span_message(crate::model::Role::Assistant, &response.content);
-            span.record("gen_ai.output.messages", format!("[{turn}]"));
-        }
-    }
-}
-
-fn span_message(role: crate::model::Role, text: &str) -> serde_json::Value {
-    serde_json::json!({ "role": role, "parts": [{ "type": "text", "content": text }] })
 }
 
 fn finished(response: ModelResponse, most_bytes: usize) -> Result<ModelResponse, Error> {

@@ -81,6 +81,7 @@ impl<'a> Step<'a> {
         };
         let audit = asking.as_ref().and_then(Asking::weave_audit);
         let result = self.refine(&mut asking).await?;
+        asking.iter().for_each(Asking::keep_partials);
         if let Some(audit) = audit {
             self.record_weave(audit, &result.conflicts);
         }
