@@ -3,6 +3,7 @@
 mod ambient;
 mod choose;
 mod compile;
+mod macros;
 
 pub use ambient::forbid_executor_from_env;
 pub use axon_core::{diagnostic, ir};
@@ -18,6 +19,7 @@ pub use compile::{CompileError, compile, compile_file};
 /// For generated code and the `axon` program. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use axon_macros::{include, inline};
     pub use axon_runtime::__private::*;
 
     pub use crate::ambient::last_resort;

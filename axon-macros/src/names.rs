@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use axon_core::diagnostic::{Code, Diagnostic};
 use axon_core::source;
+use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 
@@ -13,6 +14,11 @@ pub fn ident(word: &str, span: Span) -> Ident {
     let plain = Ident::new(&word, span);
     let is_keyword = word == "gen" || syn::parse2::<Ident>(plain.to_token_stream()).is_err();
     if is_keyword { Ident::new_raw(&word, span) } else { plain }
+}
+
+/// A type's name with a capital, or else `type text` would keep every variable from that name.
+pub fn type_name(name: &str) -> String {
+    if name.starts_with(char::is_lowercase) { name.to_upper_camel_case() } else { name.to_owned() }
 }
 
 fn legal(word: &str) -> String {

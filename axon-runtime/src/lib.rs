@@ -44,6 +44,8 @@ pub use typed::{
 /// For generated code and the `axon` crate. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::typed::glue::*;
+
     pub use axon_core::ir;
     pub use axon_core::value::{Text, Value};
     pub use serde;

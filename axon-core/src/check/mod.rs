@@ -187,8 +187,10 @@ impl Checker<'_> {
         ExprId(push(self.program.exprs.to_mut(), expr))
     }
 
-    fn text_at(&self, span: Span) -> &str {
-        self.sources[span.file].text().get(span.range()).unwrap_or_default()
+    fn text_at(&self, span: Span) -> String {
+        crate::syntax::one_line(
+            self.sources[span.file].text().get(span.range()).unwrap_or_default(),
+        )
     }
 }
 

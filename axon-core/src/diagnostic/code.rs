@@ -45,7 +45,7 @@ codes! {
     BadInterpolation = "E0005" "malformed interpolation",
     HashComment = "E0006" "`#` comment inside `axon!`",
     SourceTooLarge = "E0007" "source larger than the limit",
-    TooManyErrors = "E0008" "more syntax errors than the limit",
+    TooManyErrors = "E0008" "more errors than the limit",
     // Grammar.
     Syntax = "E0010" "unexpected token",
     Unclosed = "E0011" "bracket that is never closed",

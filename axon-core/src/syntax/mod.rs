@@ -8,12 +8,14 @@ mod display;
 mod lexer;
 pub mod operator;
 mod parser;
+mod spacing;
 #[cfg(test)]
 mod tests;
 mod token;
 
 pub use lexer::{doc_text, lex};
 pub use parser::parse;
+pub(crate) use spacing::one_line;
 pub use token::{SYMBOLS, Token, TokenKind};
 
 use crate::diagnostic::{Code, Diagnostic};

@@ -1,7 +1,7 @@
 //! The static IR, and a handle and a function for each flow.
 
 use axon_core::diagnostic::Diagnostic;
-use axon_core::ir::Flow;
+use axon_core::ir::{Flow, TypeKind};
 use axon_core::outline::FlowOutline;
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 use proc_macro2::{Ident, TokenStream};
@@ -81,16 +81,19 @@ impl Generator<'_> {
             params.push(quote!(#name: impl ::core::convert::Into<#ty>));
             args.push(quote!(#krate::__private::argument::<#ty, #bridge>(#name)));
         }
-        let (output, bridge) = (self.rust_type(flow.output), self.bridge(flow.output));
-        let partial = match self.innermost(flow.output).0 {
-            axon_core::ir::TypeKind::Extern(_) => Some(quote!(, #krate::__private::Json)),
-            _ => None,
+        let output = self.rust_type(flow.output);
+        let (call, make) = match self.innermost(flow.output).0 {
+            TypeKind::Extern(_) => (quote!(#output, #krate::__private::Json), quote!(foreign)),
+            _ => (output, quote!(typed)),
         };
         let doc = doc(&flow.doc, format_args!("Calls the flow `{}`.", flow.name));
         quote! {
             #doc
-            pub fn #name(#(#params),*) -> #krate::Call<#output #partial> {
-                #krate::Call::generated::<#bridge>(&#handle, ::std::vec::Vec::from([#(#args),*]))
+            pub fn #name(#(#params),*) -> #krate::Call<#call> {
+                #krate::Call::#make(
+                    ::core::clone::Clone::clone(&#handle),
+                    ::std::vec::Vec::from([#(#args),*]),
+                )
             }
         }
     }

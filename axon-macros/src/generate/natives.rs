@@ -1,6 +1,6 @@
 //! The Rust code that a program names: `extern type`s and `where` functions.
 
-use axon_core::ir::Rule;
+use axon_core::ir::{Rule, TypeId};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
@@ -15,25 +15,43 @@ impl Generator<'_> {
             if let Some(path) = &outline.extern_path {
                 let rust = self.rust_type(id);
                 natives.push(quote_spanned! {self.end_of(path)=>
-                    #krate::__private::Native::foreign::<#rust>(#index)
+                    #krate::__private::Native::Extern {
+                        ty: #krate::__private::ir::TypeId(#index),
+                        schema: #krate::__private::foreign::schema::<#rust>,
+                        check: #krate::__private::foreign::check::<#rust>,
+                    }
                 });
             }
             let keys = ty.rules.iter().filter_map(|rule| match rule {
                 Rule::Native(key) => Some(&**key),
                 _ => None,
             });
-            for (key, path) in keys.zip(&outline.native_rules) {
-                let (rust, bridge, rule) =
-                    (self.rust_type(id), self.bridge(id), self.user_path(path));
-                natives.push(quote! {
+            let checks = self.rule_checks(id).into_iter().enumerate().map(|(at, check)| {
+                // A type's own block resolves its paths, which may be private to another module.
+                let rust = self.rust_type(id);
+                let declared = quote!(<#rust as #krate::__private::Declared>::RULES[#at]);
+                if outline.extern_path.is_some() { check } else { declared }
+            });
+            natives.extend(keys.zip(checks).map(|(key, check)| {
+                quote! {
                     #krate::__private::Native::Rule {
                         ty: #krate::__private::ir::TypeId(#index),
                         path: #key,
-                        check: |__value| #krate::__private::check_rule::<#rust, #bridge>(__value, #rule),
+                        check: #check,
                     }
-                });
-            }
+                }
+            }));
         }
-        quote!(&[#(#natives),*])
+        quote!(const { &[#(#natives),*] })
+    }
+
+    /// A `Check` for each of a type's `where` functions.
+    pub(super) fn rule_checks(&self, id: TypeId) -> Vec<TokenStream> {
+        let check = |path| {
+            let (krate, rule) = (self.krate, self.user_path(path));
+            let (rust, bridge) = (self.rust_type(id), self.bridge(id));
+            quote!(|__value| #krate::__private::check_rule::<#rust, #bridge>(__value, #rule))
+        };
+        self.outline.types[id.0 as usize].native_rules.iter().map(check).collect()
     }
 }

@@ -7,13 +7,13 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
 use super::Generator;
-use crate::names::ident;
+use crate::names::{ident, type_name};
 
 impl Generator<'_> {
     pub(super) fn rust_type(&self, id: TypeId) -> TokenStream {
         let (krate, ty, outline) =
             (self.krate, &self.program[id], &self.outline.types[id.0 as usize]);
-        let name = || ident(&ty.name, self.places.declaration(outline.name));
+        let name = || ident(&type_name(&ty.name), self.places.declaration(outline.name));
         let around = |wrapper: TokenStream, inner: &TypeId| {
             let inner = self.rust_type(*inner);
             quote!(#wrapper<#inner>)
@@ -38,7 +38,7 @@ impl Generator<'_> {
             },
             (TypeOrigin::Imported { from: Some(module) }, _) => {
                 let (module, span) = (self.user_path(module), self.end_of(module));
-                let name = ident(&ty.name, span);
+                let name = ident(&type_name(&ty.name), span);
                 quote_spanned!(span=> #module::#name)
             }
             _ => name().into_token_stream(),
@@ -65,6 +65,7 @@ impl Generator<'_> {
                 let lists = Literal::usize_unsuffixed(lists);
                 quote!(#krate::__private::Foreign<#lists>)
             }
+            (TypeKind::Duration, _) => quote!(#krate::__private::Durations),
             _ => quote!(#krate::__private::Own),
         }
     }

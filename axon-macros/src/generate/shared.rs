@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axon_core::diagnostic::Code;
-use axon_core::ir::{Rule, Type, TypeKind};
+use axon_core::ir::{Rule, Type, TypeId, TypeKind};
 use axon_core::outline::TypeOrigin;
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -12,11 +12,16 @@ use super::Generator;
 use crate::report::heading;
 
 impl Generator<'_> {
-    pub(super) fn shape_impl(&self, name: &Ident, ty: &Type) -> TokenStream {
-        let (krate, shape) = (self.krate, self.shape(ty));
+    /// What a block that shares the type needs of it.
+    pub(super) fn declared_impl(&self, id: TypeId, name: &Ident) -> TokenStream {
+        let (krate, shape) = (self.krate, self.shape(&self.program[id]));
+        let rules = self.rule_checks(id);
+        let rules = (!rules.is_empty())
+            .then(|| quote!(const RULES: &'static [#krate::__private::Check] = &[#(#rules),*];));
         quote! {
             impl #krate::__private::Declared for #name {
                 const SHAPE: ::core::primitive::u64 = #shape;
+                #rules
             }
         }
     }

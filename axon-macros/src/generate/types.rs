@@ -7,18 +7,16 @@ use axon_core::ir::{Field, Type, TypeId, TypeKind, Variant};
 use axon_core::outline::{TypeOrigin, TypeOutline};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 
 use super::{Generator, doc};
-use crate::names::{Namespace, ident};
+use crate::names::{Namespace, type_name};
 
 /// A type that this block declares in Rust.
 struct Declared<'a> {
     id: TypeId,
     name: Ident,
     outline: &'a TypeOutline,
-    /// The block's alias of `axon::__private`, as serde's attributes take no `$crate`.
-    private: &'a Ident,
 }
 
 fn is_made_here(ty: &Type, outline: &TypeOutline) -> bool {
@@ -27,26 +25,12 @@ fn is_made_here(ty: &Type, outline: &TypeOutline) -> bool {
 }
 
 impl Generator<'_> {
-    pub(super) fn types(
-        &self,
-        values: &mut Namespace,
-        faults: &mut Vec<Diagnostic>,
-    ) -> TokenStream {
-        let mut types =
-            self.all_types().filter(|(_, ty, outline)| is_made_here(ty, outline)).peekable();
-        let Some((_, first, _)) = types.peek() else { return TokenStream::new() };
-        let (krate, private) = (self.krate, &format_ident!("__axon_{}", *first.name));
-        let mut items = quote!(use #krate::__private as #private;);
-        for (id, ty, outline) in types {
-            let name = match ty.kind {
-                TypeKind::Record(_) | TypeKind::Enum(_) => {
-                    ident(&ty.name, self.places.declaration(outline.name))
-                }
-                // A newtype's name is also that of its constructor.
-                _ => self.declare(values, (&ty.name, &ty.name), outline.name, faults),
-            };
-            items.extend(self.shape_impl(&name, ty));
-            items.extend(self.declaration(ty, &Declared { id, name, outline, private }, faults));
+    pub(super) fn types(&self, names: &mut Namespace, faults: &mut Vec<Diagnostic>) -> TokenStream {
+        let mut items = TokenStream::new();
+        for (id, ty, outline) in self.all_types().filter(|(_, ty, at)| is_made_here(ty, at)) {
+            let name = self.declare(names, (&type_name(&ty.name), &ty.name), outline.name, faults);
+            items.extend(self.declared_impl(id, &name));
+            items.extend(self.declaration(ty, &Declared { id, name, outline }, faults));
         }
         items
     }
@@ -60,12 +44,9 @@ impl Generator<'_> {
         let (krate, name) = (self.krate, &declared.name);
         let doc = doc(&ty.doc, format_args!("The AXON type `{}`.", ty.name));
         let with_derives = |item: TokenStream| {
-            let serde = format!("{}::serde", declared.private);
             quote! {
                 #doc
                 #[derive(::core::fmt::Debug, ::core::clone::Clone, ::core::cmp::PartialEq)]
-                #[derive(#krate::__private::serde::Serialize, #krate::__private::serde::Deserialize)]
-                #[serde(crate = #serde)]
                 #item
             }
         };
@@ -96,8 +77,7 @@ impl Generator<'_> {
             let name = self.declare(&mut namespace, (&key.to_snake_case(), key), place, faults);
             let doc = doc(&field.doc, format_args!("`{key}: {}`", self.program[field.ty].name));
             let (ty, bridge) = (self.field_type(field.ty, declared.id), self.bridge(field.ty));
-            let options = self.serde_options(field.ty, declared.private);
-            members.push(quote!(#doc #[serde(rename = #key #options)] pub #name: #ty));
+            members.push(quote!(#doc pub #name: #ty));
             glue.push(quote!(#name #key: #ty as #bridge));
         }
         let (krate, name) = (self.krate, &declared.name);
@@ -105,16 +85,6 @@ impl Generator<'_> {
             pub struct #name { #(#members),* }
             #krate::record_impl! { #name { #(#glue),* } }
         }
-    }
-
-    /// Serde's own form of a duration is not AXON's.
-    fn serde_options(&self, ty: TypeId, private: &Ident) -> Option<TokenStream> {
-        matches!(self.innermost(ty).0, TypeKind::Duration).then(|| {
-            let with = format!("{private}::durations");
-            let optional = matches!(self.program[ty].kind, TypeKind::Optional(_));
-            let default = optional.then(|| quote!(, default));
-            quote!(, with = #with #default)
-        })
     }
 
     /// A field's type, with a `Box` inside the `?` through which a record holds itself.
@@ -175,7 +145,7 @@ impl Generator<'_> {
             let name =
                 self.declare(&mut namespace, (&key.to_upper_camel_case(), key), place, faults);
             let doc = doc(&variant.doc, format_args!("`{key}`"));
-            members.push(quote!(#doc #[serde(rename = #key)] #name));
+            members.push(quote!(#doc #name));
             glue.push(quote!(#name #key));
         }
         let (krate, name) = (self.krate, &declared.name);

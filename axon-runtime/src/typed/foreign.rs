@@ -38,6 +38,11 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
     made.map_err(|error| error.to_string())
 }
 
+/// Says why the value is no `T`, if it is not.
+pub fn check<T: DeserializeOwned>(value: &Value) -> Result<(), String> {
+    from_value::<T>(value).map(drop)
+}
+
 /// The type's JSON Schema.
 pub fn schema<T: JsonSchema>() -> Json {
     schemars::SchemaGenerator::default().into_root_schema_for::<T>().to_value()

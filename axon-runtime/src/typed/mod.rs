@@ -1,16 +1,21 @@
 //! The Rust side of AXON's types.
 //!
-//! Generated code declares each of a program's types with [`text_type!`](crate::text_type),
-//! [`number_type!`](crate::number_type) or, beside a struct of its own,
-//! [`record_impl!`](crate::record_impl). An `extern type` implements nothing of ours, and goes
-//! through the functions of [`foreign`].
+//! Generated code declares each of a program's types with [`text_type!`](crate::text_type) or
+//! [`number_type!`](crate::number_type) or, beside an item of its own, with
+//! [`record_impl!`](crate::record_impl) or [`enum_impl!`](crate::enum_impl). These name everything
+//! through one alias, since a user's type may have any other name.
 
+#[doc(hidden)]
+mod bridge;
 mod collections;
 mod document;
+#[doc(hidden)]
+mod fields;
 pub mod foreign;
 mod number;
 mod record;
 mod text;
+mod variants;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -26,6 +31,23 @@ pub use record::{RankedClaim, ReportRisk, StructuredReport};
 pub use text::{
     Chunk, FactualClaim, Opinion, ReasoningChain, Speculation, Summary, Translation, Uncertainty,
 };
+
+/// What generated code names.
+pub mod glue {
+    pub use std::convert::Into;
+    pub use std::option::Option;
+    pub use std::primitive::str;
+    pub use std::result::Result;
+    pub use std::string::String;
+
+    pub use serde::de::{IgnoredAny, MapAccess};
+    pub use serde::ser::SerializeStruct;
+    pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub use super::bridge::*;
+    pub use super::fields::{Record, Unread, Written};
+    pub use super::variants::{read_variant, variant};
+}
 
 /// A Rust type that stands for an AXON type.
 pub trait Typed: Sized + Send + 'static {

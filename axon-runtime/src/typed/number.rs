@@ -13,8 +13,7 @@ macro_rules! number_type {
         pub struct $name($crate::__private::InRange<$number>);
 
         const _: () = {
-            use ::core::{fmt, option::Option, result::Result};
-            use $crate::__private::{InRange, Json, OutOfRange, Typed, Value, serde};
+            use $crate::__private as __axon;
 
             impl $name {
                 /// The least value.
@@ -23,8 +22,9 @@ macro_rules! number_type {
                 pub const MAX: $number = $high;
 
                 /// The number, if it is from `MIN` to `MAX`.
-                pub fn new(number: $number) -> Result<Self, OutOfRange> {
-                    InRange::new(::core::stringify!($name), number, Self::MIN, Self::MAX).map(Self)
+                pub fn new(number: $number) -> __axon::Result<Self, __axon::OutOfRange> {
+                    let name = ::core::stringify!($name);
+                    __axon::InRange::new(name, number, Self::MIN, Self::MAX).map(Self)
                 }
 
                 /// The number.
@@ -34,9 +34,9 @@ macro_rules! number_type {
             }
 
             impl ::core::convert::TryFrom<$number> for $name {
-                type Error = OutOfRange;
+                type Error = __axon::OutOfRange;
 
-                fn try_from(number: $number) -> Result<Self, OutOfRange> {
+                fn try_from(number: $number) -> __axon::Result<Self, __axon::OutOfRange> {
                     Self::new(number)
                 }
             }
@@ -47,38 +47,43 @@ macro_rules! number_type {
                 }
             }
 
-            impl fmt::Display for $name {
-                fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                    fmt::Display::fmt(&self.get(), f)
+            impl ::core::fmt::Display for $name {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    ::core::fmt::Display::fmt(&self.get(), f)
                 }
             }
 
-            impl serde::Serialize for $name {
-                fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-                    serde::Serialize::serialize(&self.get(), to)
+            impl __axon::Serialize for $name {
+                fn serialize<S: __axon::Serializer>(
+                    &self,
+                    to: S,
+                ) -> __axon::Result<S::Ok, S::Error> {
+                    __axon::Serialize::serialize(&self.get(), to)
                 }
             }
 
-            impl<'de> serde::Deserialize<'de> for $name {
-                fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                    let number = <$number as serde::Deserialize>::deserialize(from)?;
-                    Self::new(number).map_err(serde::de::Error::custom)
+            impl<'de> __axon::Deserialize<'de> for $name {
+                fn deserialize<D: __axon::Deserializer<'de>>(
+                    from: D,
+                ) -> __axon::Result<Self, D::Error> {
+                    let number = <$number as __axon::Deserialize>::deserialize(from)?;
+                    Self::new(number).map_err(__axon::serde::de::Error::custom)
                 }
             }
 
-            impl Typed for $name {
+            impl __axon::Typed for $name {
                 type Partial = $number;
 
-                fn to_value(&self) -> Value {
-                    Typed::to_value(&self.get())
+                fn to_value(&self) -> __axon::Value {
+                    __axon::Typed::to_value(&self.get())
                 }
 
-                fn from_value(value: &Value) -> Option<Self> {
-                    Self::new(<$number as Typed>::from_value(value)?).ok()
+                fn from_value(value: &__axon::Value) -> __axon::Option<Self> {
+                    Self::new(<$number as __axon::Typed>::from_value(value)?).ok()
                 }
 
-                fn partial(json: &Json) -> Option<$number> {
-                    <$number as Typed>::partial(json)
+                fn partial(json: &__axon::Json) -> __axon::Option<$number> {
+                    <$number as __axon::Typed>::partial(json)
                 }
             }
         };

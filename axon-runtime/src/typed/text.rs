@@ -31,17 +31,16 @@ macro_rules! text_type {
         pub struct $name($crate::__private::Text);
 
         const _: () = {
-            use ::core::{convert::Into, fmt, option::Option, primitive::str, result::Result};
-            use $crate::__private::{Json, Text, Typed, Value, serde};
+            use $crate::__private as __axon;
 
             impl $name {
                 /// Gives text this type.
-                pub fn new(text: impl Into<::std::string::String>) -> Self {
-                    Self(Into::into(text.into()))
+                pub fn new(text: impl __axon::Into<__axon::String>) -> Self {
+                    Self(__axon::Into::into(text.into()))
                 }
 
                 /// The text.
-                pub fn as_str(&self) -> &str {
+                pub fn as_str(&self) -> &__axon::str {
                     self.0.as_str()
                 }
             }
@@ -52,44 +51,49 @@ macro_rules! text_type {
                 }
             }
 
-            impl ::core::cmp::PartialEq<&str> for $name {
-                fn eq(&self, other: &&str) -> ::core::primitive::bool {
+            impl ::core::cmp::PartialEq<&__axon::str> for $name {
+                fn eq(&self, other: &&__axon::str) -> ::core::primitive::bool {
                     self.as_str() == *other
                 }
             }
 
-            impl fmt::Display for $name {
-                fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            impl ::core::fmt::Display for $name {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
                     f.pad(self.as_str())
                 }
             }
 
-            impl serde::Serialize for $name {
-                fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            impl __axon::Serialize for $name {
+                fn serialize<S: __axon::Serializer>(
+                    &self,
+                    to: S,
+                ) -> __axon::Result<S::Ok, S::Error> {
                     to.serialize_str(self.as_str())
                 }
             }
 
-            impl<'de> serde::Deserialize<'de> for $name {
-                fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                    <Text as serde::Deserialize>::deserialize(from).map(Self)
+            impl<'de> __axon::Deserialize<'de> for $name {
+                fn deserialize<D: __axon::Deserializer<'de>>(
+                    from: D,
+                ) -> __axon::Result<Self, D::Error> {
+                    <__axon::Text as __axon::Deserialize>::deserialize(from).map(Self)
                 }
             }
 
-            impl Typed for $name {
-                type Partial = ::std::string::String;
+            impl __axon::Typed for $name {
+                type Partial = __axon::String;
 
-                fn to_value(&self) -> Value {
-                    let standing = $crate::__private::ir::Standing::$standing;
-                    Value::Text(::core::clone::Clone::clone(&self.0).tainted(standing))
+                fn to_value(&self) -> __axon::Value {
+                    let standing = __axon::ir::Standing::$standing;
+                    __axon::Value::Text(::core::clone::Clone::clone(&self.0).tainted(standing))
                 }
 
-                fn from_value(value: &Value) -> Option<Self> {
+                fn from_value(value: &__axon::Value) -> __axon::Option<Self> {
                     value.as_text().cloned().map(Self)
                 }
 
-                fn partial(json: &Json) -> Option<Self::Partial> {
-                    <::std::string::String as Typed>::partial(json)
+                fn partial(json: &__axon::Json) -> __axon::Option<Self::Partial> {
+                    <__axon::String as __axon::Typed>::partial(json)
                 }
             }
         };

@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
     fn once<T>(&mut self, place: &mut Option<(Span, T)>, keyword: Span, clause: T) {
         match place {
             Some((first, _)) => {
-                let word = self.text_at(keyword).to_owned();
+                let word = self.text_at(keyword);
                 self.report_repeat(&word, *first, keyword);
             }
             None => *place = Some((keyword, clause)),
