@@ -56,7 +56,11 @@ impl<'a> Evaluator<'a> {
             Expr::Template(parts) => {
                 let parts = self.eval_all(parts)?;
                 let standing = parts.iter().map(Value::standing).max().unwrap_or(Standing::Plain);
-                let text: String = parts.iter().map(Value::display).collect();
+                let mut text = String::new();
+                for part in parts.iter().map(Value::display) {
+                    operators::within_limit(text.len() + part.len())?;
+                    text.push_str(&part);
+                }
                 Text::from(text).tainted(standing).into()
             }
             Expr::List(items) => Value::List(self.eval_all(items)?.into()),

@@ -5,6 +5,16 @@ use std::cmp::Ordering;
 use crate::ir::{BinaryOp, Method};
 use crate::value::{Text, Value};
 
+/// A few statements that each double a value would otherwise use up all memory.
+const MAX_COMPUTED_BYTES: usize = 256 << 20;
+
+pub(super) fn within_limit(bytes: usize) -> Result<(), String> {
+    if bytes > MAX_COMPUTED_BYTES {
+        return Err(format!("the result would take more than {} MiB", MAX_COMPUTED_BYTES >> 20));
+    }
+    Ok(())
+}
+
 pub(super) fn field(of: &Value, name: &str) -> Result<Value, String> {
     match (of, name) {
         (Value::Cited(fact), "claim") => Ok(fact.claim_text().clone().into()),
@@ -66,11 +76,15 @@ fn arithmetic(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, String> {
         return Err("division by zero".into());
     }
     if let (Add, Some(a), Some(b)) = (op, a.as_text(), b.as_text()) {
+        within_limit(a.as_str().len() + b.as_str().len())?;
         let joined = Text::from([a.as_str(), b.as_str()].concat());
         return Ok(joined.tainted(a.standing().max(b.standing())).into());
     }
     let result = match (op, a, b) {
-        (Add, Value::List(a), Value::List(b)) => Some(Value::List([&a[..], b].concat().into())),
+        (Add, Value::List(a), Value::List(b)) => {
+            within_limit(size_of_val(&a[..]) + size_of_val(&b[..]))?;
+            Some(Value::List([&a[..], b].concat().into()))
+        }
         (Add, Value::Duration(a), Value::Duration(b)) => a.checked_add(*b).map(Value::Duration),
         (Add, Value::Integer(a), Value::Integer(b)) => a.checked_add(*b).map(Value::Integer),
         (Subtract, Value::Integer(a), Value::Integer(b)) => a.checked_sub(*b).map(Value::Integer),
@@ -103,6 +117,7 @@ pub(super) fn method(method: Method, of: &Value, args: &[Value]) -> Result<Value
         (Method::StartsWith, _, [part]) => text_test(of, part, |text, part| text.starts_with(part)),
         (Method::EndsWith, _, [part]) => text_test(of, part, |text, part| text.ends_with(part)),
         (Method::Flatten, Value::List(items), []) => {
+            within_limit(items.iter().map(|item| size_of_val(elements(item))).sum())?;
             Some(Value::List(items.iter().flat_map(elements).cloned().collect()))
         }
         (Method::Sum, Value::List(items), []) => Some(

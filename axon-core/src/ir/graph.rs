@@ -7,6 +7,9 @@ use super::{
     Standing, Str, Strategy, ToolId, TypeId, WeaveFormat, WeaveStyle,
 };
 
+/// The most statements in a graph, counting those of its loops and, for each call, of the callee.
+pub const MAX_STATEMENTS: usize = 1 << 22;
+
 /// A value in a graph: its inputs come first, then one for each node.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Slot(pub u32);

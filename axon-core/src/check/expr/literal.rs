@@ -2,11 +2,11 @@
 
 use super::Val;
 use crate::check::fields::owned;
-use crate::check::standing::worst;
+use crate::check::standing::{level, worst};
 use crate::check::types::{Members, Slot, Wrapper};
 use crate::check::{Checker, listed, one_of};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Expr, Str, TypeId, TypeKind};
+use crate::ir::{Expr, Standing, Str, TypeId, TypeKind};
 use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Name, Text, TextPart};
 
@@ -71,7 +71,15 @@ impl Checker<'_> {
             TextPart::Insert(path) => c.expr(path, None),
         })?;
         let template = Expr::Template(parts.iter().map(|part| part.expr).collect());
-        Some(Val { taint: self.worst_of(parts), ..self.val(template, ty, text.span) })
+        let taint = self.worst_of(parts);
+        let value = Val { taint, ..self.val(template, ty, text.span) };
+        // At run time only text has a standing, so that of an inserted number or variant is put back.
+        let label = match level(taint) {
+            Standing::Plain => return Some(value),
+            Standing::Subjective => self.builtin("Opinion"),
+            Standing::Uncertain => self.builtin("Uncertainty"),
+        };
+        Some(value.with(self.emit(Expr::Convert(value.expr, label))))
     }
 
     /// A value that holds these others under their own types.

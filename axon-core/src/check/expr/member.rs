@@ -3,6 +3,7 @@
 use super::Val;
 use crate::check::fields::owned;
 use crate::check::flow::Keys;
+use crate::check::standing::worst;
 use crate::check::types::{Slot, Wrapper};
 use crate::check::{Checker, one_of};
 use crate::diagnostic::{CURSOR, Code, Diagnostic};
@@ -161,7 +162,8 @@ impl Checker<'_> {
         if matches!(self.program[index.expr], Expr::Integer(..0)) {
             return self.fail(Code::OutOfRange, index.span, "an index counts up from 0");
         }
-        self.part(list, Expr::Index(list.expr, index.expr), item, span)
+        let item = self.part(list, Expr::Index(list.expr, index.expr), item, span)?;
+        Some(Val { taint: worst([item.taint, self.standing(index)]), ..item })
     }
 
     pub(super) fn method(

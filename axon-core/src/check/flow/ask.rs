@@ -12,7 +12,7 @@ use crate::check::Checker;
 use crate::check::declarations::Intent;
 use crate::check::expr::Val;
 use crate::check::fields::{items, owned, phrase, words};
-use crate::check::standing::{Maker, worst};
+use crate::check::standing::{Maker, Taint, worst};
 use crate::check::types::Parts;
 use crate::diagnostic::{Code, Diagnostic, edit_distance};
 use crate::ir::{Ask, Op, PersonaId, Piece, Reasoning, Strategy, Task, ToolId, TypeId, Word};
@@ -175,8 +175,8 @@ impl<'a> Checker<'a> {
         question
     }
 
-    /// Adds a step's tool results and recalls, what waits for it, and, if it names no input, the
-    /// parameters and the previous result.
+    /// Adds a step's tool results and recalls, and what waits for it. If it names no value, it gets
+    /// the parameters and, unless it fetches something, the previous result.
     fn unnamed_inputs(
         &mut self,
         plan: &Plan,
@@ -191,7 +191,9 @@ impl<'a> Checker<'a> {
             if !derives || !self.body.trails.previous.certain {
                 self.add_params(inputs, span);
             }
-            self.add_passed(inputs, previous, span);
+            if plan.uses.is_empty() && plan.recalls.is_empty() {
+                self.add_passed(inputs, previous, span);
+            }
         }
         let feeds = self.body.trails.feeds.current().to_vec();
         self.body.trails.feeds.clear();
@@ -284,7 +286,7 @@ impl<'a> Checker<'a> {
         span: Span,
         inputs: &Inputs,
         tools: &[ToolId],
-    ) -> Option<(TypeId, crate::check::standing::Taint)> {
+    ) -> Option<(TypeId, Taint)> {
         let name = self.type_name(wanted);
         if self.parts(wanted).has(Parts::CONVERSATION) {
             return self.fail(

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::call::Argument;
-use crate::check::expr::root;
+use crate::check::expr::{Val, root};
 use crate::check::fields::{Entries, switch};
 use crate::check::names::{Item, Symbol};
 use crate::check::types::Member;
-use crate::check::{Checker, ROOT};
+use crate::check::{Checker, MAX_CANDIDATES, ROOT};
 use crate::diagnostic::edit_distance;
 use crate::ir::{
-    AnchorId, Binding, ContextId, Effort, FlowId, OnFailure, PersonaId, Run, RunArg, TypeId,
+    AnchorId, Binding, ContextId, Effort, Expr, FlowId, OnFailure, PersonaId, Run, RunArg, TypeId,
     TypeKind,
 };
 use crate::source::{FileId, Span};
@@ -201,13 +201,13 @@ impl<'a> Checker<'a> {
                 let Some(arg) = arg else { return Some(None) };
                 if c.is_run_input(arg, param) {
                     inputs.insert(index, arg.to_string());
-                    return Some(Some(c.val(crate::ir::Expr::Null, param.ty?, arg.span)));
+                    return Some(Some(c.val(Expr::Null, param.ty?, arg.span)));
                 }
                 let value = c.expr(arg, param.ty)?;
                 c.pass(&run.flow, param, value).map(Some)
             })?;
         let values = self.complete(&run.flow, &params, given)?.into_iter().enumerate();
-        let lower = |(index, value): (_, crate::check::expr::Val)| {
+        let lower = |(index, value): (_, Val)| {
             inputs
                 .remove(&index)
                 .map_or(RunArg::Value(value.expr), |name| RunArg::Input(name.into()))
@@ -226,7 +226,7 @@ impl<'a> Checker<'a> {
         let variants =
             ty.filter(|ty| matches!(self.kind(*ty), TypeKind::Enum(_))).map(|ty| self.members(ty));
         let is_variant = variants.is_some_and(|variants| {
-            let mut near = variants.names().take(crate::check::MAX_CANDIDATES);
+            let mut near = variants.names().take(MAX_CANDIDATES);
             variants.get(&name.text).is_some()
                 || near.any(|known| known.len() > 3 && edit_distance(&name.text, known) <= 1)
         });

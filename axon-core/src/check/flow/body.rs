@@ -65,6 +65,8 @@ pub(in crate::check) struct Body {
     pub null_fields: HashSet<Span>,
     pub(super) flow: Option<FlowId>,
     pub(super) drafts: Vec<Draft>,
+    /// How many statements the flows that it calls have.
+    pub(super) called: usize,
     pub(super) frame: Frame,
     /// The parameters, and the items of the loops that are open.
     pub(super) params: Vec<Option<Held>>,

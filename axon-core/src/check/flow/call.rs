@@ -141,6 +141,7 @@ impl Checker<'_> {
         let params = self.flows[flow].params.clone();
         let args = self.applied_arguments(name, &params, given)?;
         let instance = self.instance(flow, name, &args)?;
+        self.body.called = self.body.called.saturating_add(instance.size);
         let mut binding = self.called_binding(flow)?;
         binding.persona = persona.or(binding.persona);
         let args = args.iter().map(|arg| arg.expr).collect();

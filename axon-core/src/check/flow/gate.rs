@@ -6,10 +6,10 @@ use crate::check::Checker;
 use crate::check::declarations::Operand;
 use crate::check::expr::{Subject, Val, root};
 use crate::check::fields::{owned, phrase};
-use crate::check::standing::told;
+use crate::check::standing::{level, told};
 use crate::check::types::{Likeness, Wrapper};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Expr, Gate, GateAction, GateRule, Slot, TypeId};
+use crate::ir::{Expr, Gate, GateAction, GateRule, Slot, Standing, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, Fields};
 
@@ -52,6 +52,10 @@ impl Checker<'_> {
         against: Option<(TypeId, Span)>,
         rules: &[ast::GateRule],
     ) -> Option<()> {
+        // Each mention of the value in a rule stands for its whole path.
+        let length = |span: Span| span.range().len();
+        let mentions: usize = rules.iter().map(|rule| length(rule.span)).sum();
+        self.spend(mentions * (path.map_or(0, |path| length(path.span)) / 64), on.maker.span)?;
         let node = Some(on.slot);
         self.body.subject = Some(Subject { value: None, node });
         let value = match path {
@@ -104,7 +108,8 @@ impl Checker<'_> {
 
     /// A checked value under another type of the same shape.
     pub(super) fn rename(&mut self, value: Val, ty: TypeId, span: Span) -> Option<Val> {
-        let ty = if self.sure(value) == value.ty { ty } else { self.uncertain(ty, span)? };
+        let doubted = value.ty != ty && level(self.standing(value)) == Standing::Uncertain;
+        let ty = if doubted { self.uncertain(ty, span)? } else { ty };
         if value.ty == ty {
             return Some(value);
         }

@@ -30,11 +30,11 @@ use super::expr::Val;
 use super::fields::owned;
 use super::names::Item;
 use super::order::{Edge, order};
-use super::standing::{Taint, level, worst};
+use super::standing::{Taint, level, told, worst};
 use super::types::Members;
 use super::{Checker, ROOT, push};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{AnchorId, Binding, Flow, FlowId, GraphId, Standing, TypeId};
+use crate::ir::{AnchorId, Binding, Flow, FlowId, GraphId, MAX_STATEMENTS, Standing, TypeId};
 use crate::outline::FlowOutline;
 use crate::source::Span;
 use crate::syntax::MAX_NESTING;
@@ -80,6 +80,8 @@ struct Instance {
     graph: GraphId,
     result: Held,
     access: Access,
+    /// Its statements, with those of every flow that it calls.
+    size: usize,
 }
 
 impl<'a> Flows<'a> {
@@ -212,10 +214,18 @@ impl<'a> Checker<'a> {
             let ty = output.flatten().filter(|_| ast.output.is_some());
             c.block(&ast.body, Tail { last: true, ty, yields: true });
             let result = c.result(span)?;
+            let size = c.body.drafts.len() + c.body.called;
+            if size > MAX_STATEMENTS {
+                let message = format!(
+                    "`{}` has more than {MAX_STATEMENTS} statements once its calls are spelled out",
+                    ast.name
+                );
+                return c.fail(Code::TooLarge, span, message);
+            }
             c.warn_of_unused_work(result.slot);
             let frame = mem::take(&mut c.body.frame);
             let access = frame.access;
-            Some(Instance { graph: c.finish(frame, &[result.slot]).0, result, access })
+            Some(Instance { graph: c.finish(frame, &[result.slot]).0, result, access, size })
         })
     }
 
@@ -241,6 +251,6 @@ impl<'a> Checker<'a> {
         let message = format!("`{call}` cannot take a value that rests on {}", self.story(origin));
         let error =
             Diagnostic { help: fault.help, ..Diagnostic::new(fault.code, blamed.span, message) };
-        self.refuse(super::standing::told(error, origin).label(fault.span, fault.message))
+        self.refuse(told(error, origin).label(fault.span, fault.message))
     }
 }

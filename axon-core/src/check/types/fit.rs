@@ -111,7 +111,8 @@ impl Checker<'_> {
                 crate::syntax::ast::Rule::Condition(test) => test.span.range().len(),
                 _ => 1,
             };
-            self.spend(rules.iter().map(length).sum::<usize>() / 8, value.span)?;
+            let size = 1 + value.span.range().len() / 256;
+            self.spend(size * rules.iter().map(length).sum::<usize>() / 8, value.span)?;
             let known = Evaluator::new(&self.program).eval(value.expr).ok()?;
             let known = convert(&self.program, &known, value.ty);
             if let Some(broken) = violations(&self.program, &known, value.ty).first() {
