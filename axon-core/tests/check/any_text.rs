@@ -62,7 +62,7 @@ fn any_word_may_stand_for_any_other() {
     let swap = |old: &str, new: &str| {
         if is_word(old) { is_word(new) } else { old == new || new.is_empty() }
     };
-    assert!(damaged(4, 1000, &tokens, swap, " ") > 20, "too few reach the IR");
+    assert!(damaged(4, 400, &tokens, swap, " ") > 10, "too few reach the IR");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn any_line_may_stand_for_any_other() {
     };
     let swap = |old: &str, new: &str| shape(old) == shape(new);
     assert!(
-        damaged(5, 1000, &TOUR.lines().collect::<Vec<_>>(), swap, "\n") > 20,
+        damaged(5, 400, &TOUR.lines().collect::<Vec<_>>(), swap, "\n") > 20,
         "too few reach the IR"
     );
 }

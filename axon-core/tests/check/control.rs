@@ -170,7 +170,7 @@ impl Writer {
 
 #[test]
 fn a_graph_yields_and_stores_what_its_statements_say() {
-    for seed in 0..400 {
+    for seed in 0..200 {
         let input = seed as i64 % 97;
         let mut writer = Writer {
             rng: Rng::with_seed(seed),

@@ -44,7 +44,7 @@ const CARRIERS: &[&str] = &[
     r#"step OUT { reason debate { given: IN ask: "Why?" } }"#,
     r#"let p@ = IN  reason socratic  step OUT { given: doc ask: "So?" }"#,
     r#"weave [IN, doc] into OUT"#,
-    r#"weave { sources: [doc, IN] target: OUT format: structured style: consensus } "#,
+    r#"weave { sources: [doc, IN] target: W@ format: structured }  let OUT: String = W@"#,
     r#"weave [IN, doc] into W@ { format: ranked }  let OUT = W@[0].claim"#,
     r#"step S@ { validate IN against Note output: Note }  let OUT: String = S@"#,
     r#"let r@ = Box { text: IN }  step S@ { validate r@ against Twin output: Twin }

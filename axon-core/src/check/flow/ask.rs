@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
             self.add_cases(reasoning.strategy, plan.reason?.0, &mut inputs);
         }
         let tools = self.names_in(plan.fields.get("tools"));
-        let tools = self.each(tools, |c, name| c.resolve_tool(name));
+        let tools = self.each(tools, |c, name| Some((c.resolve_tool(name)?, name.span)));
         let floors = [
             self.confidence(plan.fields.get("confidence_floor")),
             intent.and_then(|i| i.confidence_floor),
@@ -59,6 +59,7 @@ impl<'a> Checker<'a> {
 
         let ((task, wanted, asked_at), tools) = task.zip(tools).filter(|_| !inputs.broken)?;
         let (ty, taint) = self.answer(wanted, asked_at, &inputs, &tools)?;
+        let tools: Vec<_> = tools.into_iter().map(|(tool, _)| tool).collect();
         let access = self.tool_access(&tools);
         let ask = Ask {
             task,
@@ -285,7 +286,7 @@ impl<'a> Checker<'a> {
         wanted: TypeId,
         span: Span,
         inputs: &Inputs,
-        tools: &[ToolId],
+        tools: &[(ToolId, Span)],
     ) -> Option<(TypeId, Taint)> {
         let name = self.type_name(wanted);
         if self.parts(wanted).has(Parts::CONVERSATION) {
@@ -303,8 +304,9 @@ impl<'a> Checker<'a> {
             );
             return self.refuse(error.help("give the step a source"));
         }
-        let outputs = tools.iter().filter_map(|tool| self.program[*tool].output);
-        let from_tools = outputs.map(|ty| self.label(ty, Maker { noun: "value", span }));
+        let from_tools = tools.iter().map(|&(tool, span)| {
+            self.label(self.program[tool].output?, Maker { noun: "tool", span })
+        });
         let taints: Vec<_> =
             inputs.values.iter().map(|value| self.standing(*value)).chain(from_tools).collect();
         let evidence = inputs.values.iter().any(|value| self.is_evidence(*value));

@@ -69,7 +69,9 @@ impl<'a> Checker<'a> {
             StatementKind::Par(branches) => self.par(branches, tail),
             StatementKind::Remember(value, memory) => {
                 let held = self.remember(value, memory);
-                if tail.last && self.body.output.is_none() && !self.body.trails.previous.certain {
+                let is_typed =
+                    self.body.flow.is_some_and(|flow| self.flows[flow].ast.output.is_some());
+                if tail.last && !is_typed && !self.body.trails.previous.certain {
                     self.body.trails.previous.set(held);
                 }
             }
@@ -196,8 +198,7 @@ impl<'a> Checker<'a> {
                 self.add_guard("return", test, name.span)
             });
             self.guarded(guard.or(self.body.guard), |c| {
-                let value =
-                    held.map(|held| c.read_held(held, c.body.drafts[held.slot.0 as usize].span));
+                let value = held.map(|held| c.read_held(held, held.at));
                 c.add_result(value);
             });
             if when.is_none() {

@@ -24,9 +24,15 @@ pub(super) struct Held {
     pub ty: TypeId,
     pub taint: Taint,
     pub maker: Maker,
+    /// The name of the statement or parameter that has it.
+    pub at: Span,
 }
 
 impl Held {
+    pub fn of(value: Val, slot: Slot, at: Span) -> Self {
+        Self { slot, ty: value.ty, taint: value.taint, maker: value.maker, at }
+    }
+
     /// What is known of it, with no expression yet.
     pub fn as_val(self, span: Span) -> Val {
         let Self { ty, taint, maker, .. } = self;
@@ -151,7 +157,7 @@ impl Checker<'_> {
             let slot = self.body.add_input(&param.name, span, Vec::new());
             let (taint, maker) =
                 (taints.get(index).copied().flatten(), Maker { noun: "parameter", span });
-            let held = param.ty.map(|ty| Held { slot, ty, taint, maker });
+            let held = param.ty.map(|ty| Held { slot, ty, taint, maker, at: span });
             self.body.params.push(held);
             self.bind(Local { name: param.name.clone(), span, held, is_step: false, keys: None });
         }
@@ -206,7 +212,7 @@ impl Checker<'_> {
         };
         let (name, span, needed) = (node.name.clone(), site.span(), access.changes());
         self.body.drafts.push(Draft { name, span, node: Some(node), uses, needed, costly });
-        Held { slot, ty, taint, maker: site.maker }
+        Held { slot, ty, taint, maker: site.maker, at: span }
     }
 
     /// Makes a node wait for more slots, all of which come before it.
@@ -226,7 +232,7 @@ impl Checker<'_> {
     /// Puts a value in a slot, unless it is in one.
     pub(super) fn hold(&mut self, site: Site, value: Val) -> Held {
         match self.program[value.expr] {
-            Expr::Slot(slot) => Held { slot, ty: value.ty, taint: value.taint, maker: value.maker },
+            Expr::Slot(slot) => Held::of(value, slot, site.span()),
             _ => self.compute(site, value),
         }
     }

@@ -8,6 +8,7 @@ use super::graph::Access;
 use super::scope::{Hidden, Local};
 use super::trail::{Stretch, Trail, Trails};
 use crate::check::fields::owned;
+use crate::check::types::Wrapper;
 use crate::check::{Checker, listed};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Expr, ExprId, Method, Op, Slot, TypeId, TypeKind};
@@ -199,10 +200,11 @@ impl<'a> Checker<'a> {
                 .zip(all)
                 .map(|(exit, local)| Some((exit.guard, local.held?)))
                 .collect();
+            let sure = |(_, held): &(_, Held)| self.without(Wrapper::Uncertain, held.ty);
             if cases
                 .iter()
                 .flat_map(|cases| cases.windows(2))
-                .any(|pair| pair[0].1.ty != pair[1].1.ty)
+                .any(|pair| sure(&pair[0]) != sure(&pair[1]))
             {
                 self.body.scope.hide(&first.name, first.span, Hidden::TypesDiffer);
                 continue;
@@ -231,7 +233,13 @@ impl<'a> Checker<'a> {
     pub(super) fn choose(&mut self, site: Site, cases: &[(Option<Slot>, Held)]) -> Option<Held> {
         let (&(_, last), rest) = cases.split_last()?;
         let values: Vec<_> = cases.iter().map(|(_, held)| held.as_val(site.span())).collect();
-        let whole = self.holding(&values, Expr::Null, last.ty, site.span());
+        let doubted = values.iter().find(|value| self.sure(**value) != value.ty);
+        let whole = self.holding(
+            &values,
+            Expr::Null,
+            doubted.map_or(last.ty, |value| value.ty),
+            site.span(),
+        );
         let mut expr = self.read_slot(last.slot);
         for (count, &(guard, held)) in rest.iter().rev().enumerate() {
             if count > 0 && count % CHOICES_PER_NODE == 0 {

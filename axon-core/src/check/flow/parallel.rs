@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
 
         let uses = self.slots_in(list.iter().map(|list| list.expr).collect());
         let slot = self.body.add_input(&item.text, item.span, uses);
-        let held = each.map(|Val { ty, taint, maker, .. }| Held { slot, ty, taint, maker });
+        let held = each.map(|each| Held::of(each, slot, item.span));
         self.bind(Local::new(item, held));
         self.body.params.push(held);
         self.body.trails.previous.set(held);
@@ -93,8 +93,7 @@ impl<'a> Checker<'a> {
 
     /// The list of what one of a loop's statements made.
     fn column(&mut self, whole: Slot, index: usize, each: Held) -> Option<Held> {
-        let draft = self.body.draft(each.slot);
-        let (name, span) = (draft.name.clone(), draft.span);
+        let (name, span) = (self.body.draft(each.slot).name.clone(), each.at);
         let ty = self.wrap(Wrapper::List, each.ty, span)?;
         let (whole, index) = (self.read_slot(whole), self.emit(Expr::Integer(index as i64)));
         let expr = self.emit(Expr::Index(whole, index));

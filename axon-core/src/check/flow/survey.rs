@@ -1,6 +1,7 @@
 //! What can be told from a flow's statements without checking them.
 
 use crate::check::expr::root;
+use crate::ir::{Strategy, Word};
 use crate::syntax::ast::{
     Block, ClauseKind, Expr, ExprKind, Name, Statement, StatementKind, Step, Value,
 };
@@ -31,6 +32,11 @@ pub(super) fn bound_name(statement: &Statement) -> Option<&Name> {
     match &statement.kind {
         StatementKind::Step(Step { name, .. }) | StatementKind::Let(name, ..) => Some(name),
         StatementKind::Clause(clause) => match &clause.kind {
+            ClauseKind::Reason(reason) => {
+                let word =
+                    reason.word.as_ref().filter(|word| Strategy::from_word(&word.text).is_none());
+                word.filter(|_| reason.fields.is_some()).or(reason.about.as_ref())
+            }
             ClauseKind::Weave(weave) => weave.target.as_ref().or_else(|| {
                 match &weave.fields.items.iter().find(|field| field.name.text == "target")?.value {
                     Value::Expr(target) => target.word(),
