@@ -6,9 +6,11 @@
 
 mod declarations;
 mod expr;
+mod file;
 mod graph;
 mod operands;
 mod types;
+mod validate;
 mod words;
 
 use std::borrow::Cow;
@@ -18,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use declarations::*;
 pub use expr::*;
+pub use file::File;
 pub use graph::*;
 pub use types::*;
 pub use words::*;
