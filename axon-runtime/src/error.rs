@@ -62,6 +62,8 @@ pub enum ErrorKind {
     Evaluation,
     /// The run lacks something that it needs, such as a model, a tool or a checker.
     Setup,
+    /// The signal given to [`Executor::with_stop`](crate::Executor::with_stop) came.
+    Stopped,
     /// A deadline passed.
     Timeout,
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, FutureExt, Shared};
 
 use crate::model::{MAX_REPLY_BYTES, ModelClient};
 use crate::program::LastResort;
@@ -29,6 +29,7 @@ pub(crate) struct Settings {
     pub limits: Limits,
     pub token_budget: Option<u64>,
     pub deadline: Option<Duration>,
+    pub stop: Option<Shared<BoxFuture<'static, ()>>>,
     pub reply_folder: PathBuf,
     pub text_in_spans: bool,
     pub checkers: HashMap<String, Arc<Checker>>,
@@ -76,6 +77,7 @@ impl Executor {
             limits: Limits::default(),
             token_budget: None,
             deadline: None,
+            stop: None,
             reply_folder: [".axon", "replies"].iter().collect(),
             text_in_spans: false,
             checkers: HashMap::new(),
@@ -91,6 +93,11 @@ impl Executor {
     pub(crate) fn changed(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+
+    /// Its model, as `provider/model`.
+    pub fn model_name(&self) -> &str {
+        self.0.model.name()
     }
 
     /// Asks this model instead.
@@ -143,6 +150,13 @@ impl Executor {
     #[must_use]
     pub fn with_deadline(self, limit: Duration) -> Self {
         self.changed(|settings| settings.deadline = Some(limit))
+    }
+
+    /// Ends every run once this future is ready, as on Ctrl-C or at shutdown. Dropping a call
+    /// cancels it too, but this leaves an error with the usage and the trace so far.
+    #[must_use]
+    pub fn with_stop(self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.changed(|settings| settings.stop = Some(signal.boxed().shared()))
     }
 
     /// Changes the limits.

@@ -175,6 +175,11 @@ impl Flow {
         }
     }
 
+    /// Its index in the program's IR.
+    pub fn id(&self) -> FlowId {
+        self.id
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         &self.ir().name

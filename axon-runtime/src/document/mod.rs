@@ -13,8 +13,9 @@ use std::{error, fmt};
 use axon_core::value::{Media, Source, Text};
 use encoding_rs::UTF_8;
 
-/// The most bytes that one input may have.
-const MAX_BYTES: u64 = 64 << 20;
+/// The most that one input may have.
+const MAX_MIB: u64 = 64;
+const MAX_BYTES: u64 = MAX_MIB << 20;
 const PDF: &str = "application/pdf";
 
 /// Why a file could not be read.
@@ -27,7 +28,8 @@ pub struct DocumentError {
 #[derive(Debug)]
 enum Cause {
     Io(io::Error),
-    TooLarge,
+    /// Larger than this many MiB.
+    TooLarge(u64),
     /// A kind of file that holds no plain text.
     Binary(&'static str),
     Encoding(&'static str),
@@ -47,7 +49,7 @@ impl fmt::Display for DocumentError {
         write!(f, "cannot read `{}`: ", self.name)?;
         match &self.cause {
             Cause::Io(error) => error.fmt(f),
-            Cause::TooLarge => f.write_str("it is larger than the limit of 64 MiB"),
+            Cause::TooLarge(most) => write!(f, "it is larger than the limit of {most} MiB"),
             Cause::Binary(kind) => write!(f, "it is {kind}; save it as UTF-8 text"),
             Cause::Encoding(name) => write!(f, "it is not valid {name}; save it as UTF-8 text"),
             #[cfg(feature = "pdf")]
@@ -60,14 +62,19 @@ impl error::Error for DocumentError {}
 
 /// Reads a text file: UTF-8, or UTF-16 with a byte order mark. Every line end becomes `\n`.
 pub fn read_text(path: &Path) -> Result<String, DocumentError> {
-    (read_bytes(path).and_then(|bytes| decode(&bytes).map(Into::into)))
+    read_text_within(path, MAX_MIB)
+}
+
+/// Like [`read_text`], with another limit on the file's size.
+pub fn read_text_within(path: &Path, most_mib: u64) -> Result<String, DocumentError> {
+    (read_bytes(path, most_mib).and_then(|bytes| decode(&bytes).map(Into::into)))
         .map_err(|cause| DocumentError { name: path.display().to_string(), cause })
 }
 
 /// Reads text, a PDF or an image, as a source named by the path.
 pub fn read_file(path: &Path) -> Result<Text, DocumentError> {
     let name = path.display().to_string();
-    match read_bytes(path) {
+    match read_bytes(path, MAX_MIB) {
         Ok(bytes) => read(&name, bytes),
         Err(cause) => Err(DocumentError { name, cause }),
     }
@@ -83,7 +90,7 @@ pub fn read(name: &str, bytes: Vec<u8>) -> Result<Text, DocumentError> {
 
 fn contents(bytes: Vec<u8>, source: &mut Source) -> Result<Text, Cause> {
     if bytes.len() as u64 > MAX_BYTES {
-        return Err(Cause::TooLarge);
+        return Err(Cause::TooLarge(MAX_MIB));
     }
     let Some(media_type) = media_type(&bytes) else {
         return Ok(Text::from(&*decode(&bytes)?));
@@ -97,16 +104,17 @@ fn contents(bytes: Vec<u8>, source: &mut Source) -> Result<Text, Cause> {
     Ok(text)
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Cause> {
+fn read_bytes(path: &Path, most_mib: u64) -> Result<Vec<u8>, Cause> {
+    let most = most_mib << 20;
     let file = File::open(path).map_err(Cause::Io)?;
     let size = file.metadata().map_err(Cause::Io)?.len();
-    if size > MAX_BYTES {
-        return Err(Cause::TooLarge);
+    if size > most {
+        return Err(Cause::TooLarge(most_mib));
     }
     // A pipe has no size to check beforehand.
     let mut bytes = Vec::with_capacity(size as usize);
-    let read = file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Cause::Io)?;
-    if read as u64 > MAX_BYTES { Err(Cause::TooLarge) } else { Ok(bytes) }
+    let read = file.take(most + 1).read_to_end(&mut bytes).map_err(Cause::Io)?;
+    if read as u64 > most { Err(Cause::TooLarge(most_mib)) } else { Ok(bytes) }
 }
 
 fn media_type(bytes: &[u8]) -> Option<&'static str> {

@@ -106,6 +106,11 @@ impl Provider {
     pub const ALL: [Self; 5] =
         [Self::Anthropic, Self::OpenAi, Self::Gemini, Self::Ollama, Self::Compat];
 
+    /// Its name, as it stands in `provider/model`.
+    pub fn name(self) -> &'static str {
+        self.facts().name
+    }
+
     /// The first of Anthropic, OpenAI and Gemini whose key is in the environment.
     pub fn with_key_in_env() -> Option<Self> {
         Self::with_key_in(&variable)

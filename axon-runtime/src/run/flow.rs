@@ -2,6 +2,7 @@
 
 use axon_core::ir::{self, Action, Binding, FlowId, GraphId, OnFailure, Retry};
 use axon_core::value::Value;
+use futures_util::future::{Either, select};
 use tracing::Instrument;
 
 use super::graph::Scope;
@@ -28,11 +29,24 @@ impl Run {
             scope.call(flow.graph, args).await
         };
         let span = tracing::info_span!("flow", otel.name = &*flow.name, axon.flow = &*flow.name);
-        self.in_time(work).instrument(span).await.map_err(|error| {
+        let work = std::pin::pin!(self.in_time(work));
+        self.until_stopped(work).instrument(span).await.map_err(|error| {
             let mut error = error.at(&flow.name, "");
             error.0.usage = self.usage();
             error
         })
+    }
+
+    /// Fails work, or does not begin it, once the executor's signal to stop has come.
+    async fn until_stopped<T>(
+        &self,
+        work: impl Future<Output = Result<T, Error>> + Unpin,
+    ) -> Result<T, Error> {
+        let Some(signal) = self.settings().stop.clone() else { return work.await };
+        match select(signal, work).await {
+            Either::Left(_) => Err(Error::new(ErrorKind::Stopped, "the run was stopped")),
+            Either::Right((outcome, _)) => outcome,
+        }
     }
 
     /// Fails work that outlasts the run's deadline. Of nested waits the innermost fails first, so
