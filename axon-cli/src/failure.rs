@@ -3,13 +3,14 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use axon::ErrorKind;
 use axon_runtime::document::DocumentError;
 
 use crate::terminal::{self, BAD, escaped};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Failure {
     status: Status,
     /// `None` once the user has been told.
@@ -20,11 +21,16 @@ pub struct Failure {
 enum Status {
     Failed = 1,
     Usage = 2,
+    /// As a shell reports Ctrl-C.
+    Interrupted = 130,
 }
 
 impl Failure {
     /// A faulty program or a failed run, whose cause has been printed.
     pub const REPORTED: Self = Self { status: Status::Failed, message: None };
+
+    /// The user stopped the command.
+    pub const INTERRUPTED: Self = Self { status: Status::Interrupted, message: None };
 
     /// A faulty program or a failed run.
     pub fn new(message: impl Display) -> Self {
@@ -34,6 +40,11 @@ impl Failure {
     /// Bad usage or a missing file.
     pub fn usage(message: impl Display) -> Self {
         Self { status: Status::Usage, ..Self::new(message) }
+    }
+
+    /// The same failure, said to be at this place.
+    pub fn within(self, place: impl Display) -> Self {
+        Self { message: self.message.map(|message| format!("{place}: {message}")), ..self }
     }
 
     /// Tells the user, unless that has been done.
@@ -53,6 +64,28 @@ impl From<DocumentError> for Failure {
     fn from(error: DocumentError) -> Self {
         if error.is_not_found() { Self::usage(error) } else { Self::new(error) }
     }
+}
+
+impl From<axon::Error> for Failure {
+    fn from(error: axon::Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Input => Status::Usage,
+            ErrorKind::Stopped => Status::Interrupted,
+            _ => Status::Failed,
+        };
+        Self { status, ..Self::new(error) }
+    }
+}
+
+/// That there is no such name, with the nearest one or else the choices.
+pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let hint = match axon_core::diagnostic::did_you_mean(name, known.iter().copied()) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None if (1..=12).contains(&known.len()) => format!("; there is {}", known.join(", ")),
+        None => String::new(),
+    };
+    format!("there is no {kind} `{name}`{hint}")
 }
 
 /// Goes through every outcome, reporting each failure, and ends with the worst.

@@ -1,12 +1,24 @@
 //! The `axon` command. Each subcommand is a module with its `Args` and a `run`.
 
 mod check;
+mod compile;
 mod diagnostics;
+mod eval;
+mod explain;
 mod failure;
+mod files;
 mod fmt;
+mod graph;
+mod inspect;
 mod load;
 mod lsp;
+mod model;
+mod parse;
+mod repl;
+mod run;
+mod signal;
 mod terminal;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -29,6 +41,24 @@ struct Cli {
 enum Command {
     /// Find the faults in programs, without running them
     Check(check::Args),
+    /// Run a program, and print its result as JSON
+    Run(run::Args),
+    /// Show a saved run as a tree or a web page, or verify it
+    Trace(trace::Args),
+    /// Score a flow on cases, with one or more models
+    Eval(eval::Args),
+    /// Declare and run flows interactively
+    Repl(repl::Args),
+    /// Decode a model's raw reply, from standard input, as a type
+    Parse(parse::Args),
+    /// Write a program's IR as JSON
+    Compile(compile::Args),
+    /// Draw flows as a Mermaid flowchart
+    Graph(graph::Args),
+    /// List the declarations of the standard library, or of a program
+    Inspect(inspect::Args),
+    /// Explain a diagnostic's code
+    Explain(explain::Args),
     /// Lay out programs in the one standard way
     Fmt(fmt::Args),
     /// Serve an editor over the Language Server Protocol
@@ -43,6 +73,15 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Check(args) => check::run(&args),
+            Self::Run(args) => run::run(&args),
+            Self::Trace(args) => trace::run(&args),
+            Self::Eval(args) => eval::run(&args),
+            Self::Repl(args) => repl::run(&args),
+            Self::Parse(args) => parse::run(&args),
+            Self::Compile(args) => compile::run(&args),
+            Self::Graph(args) => graph::run(&args),
+            Self::Inspect(args) => inspect::run(&args),
+            Self::Explain(args) => explain::run(&args),
             Self::Fmt(args) => fmt::run(&args),
             Self::Lsp(_) => lsp::run(),
             Self::Completions { shell } => {

@@ -5,11 +5,13 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+use axon_mock::MockServer;
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub struct Folder {
     root: TempDir,
+    variables: Vec<(&'static str, String)>,
 }
 
 /// What a command did.
@@ -22,7 +24,7 @@ pub struct Done {
 
 impl Folder {
     pub fn new() -> Self {
-        Self { root: tempfile::tempdir().unwrap() }
+        Self { root: tempfile::tempdir().unwrap(), variables: Vec::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -36,11 +38,21 @@ impl Folder {
         self
     }
 
+    /// Points commands at this server.
+    pub fn on(mut self, server: &MockServer) -> Self {
+        self.variables.extend(server.env());
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// The command for these arguments, which spaces part.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_axon"));
         command.args(arguments.split_whitespace()).current_dir(&self.root);
-        command.env_clear().env("HOME", self.root.path());
+        command.env_clear().env("HOME", self.root.path()).envs(self.variables.clone());
         command
     }
 

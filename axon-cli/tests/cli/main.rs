@@ -1,9 +1,18 @@
 //! Each command, through the binary.
 
+mod browser;
 mod check;
+mod compile;
+mod describe;
+mod eval;
 mod fmt;
 mod folder;
+mod lease;
 mod lsp;
+mod parse;
+mod repl;
+mod run;
+mod trace;
 
 use folder::Folder;
 

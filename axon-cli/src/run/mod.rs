@@ -1,0 +1,146 @@
+//! `axon run`.
+
+pub mod arguments;
+mod preview;
+pub mod progress;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use axon::{Executor, Inputs, Program};
+use axon_core::ir::{self, Field, Op, RunArg};
+
+use crate::failure::{self, Failure, Outcome};
+use crate::load::{self, Loaded};
+use crate::terminal::{self, DIM, one_line};
+use crate::{files, model, signal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The program, or its IR
+    file: PathBuf,
+    /// Run this flow [default: the program's `run` statements, else its only flow]
+    #[arg(long, value_name = "NAME")]
+    flow: Option<String>,
+    #[command(flatten)]
+    arguments: arguments::Args,
+    #[command(flatten)]
+    setup: Setup,
+    /// Save the trace, even if the run fails [default: FILE with the extension .trace.json]
+    #[arg(long, value_name = "PATH", require_equals = true)]
+    trace: Option<Option<PathBuf>>,
+    /// Print each step's first prompt, and call nothing
+    #[arg(long, conflicts_with = "trace")]
+    dry_run: bool,
+}
+
+/// The options of every command that runs flows on one model.
+#[derive(clap::Args)]
+pub struct Setup {
+    #[command(flatten)]
+    model: model::Args,
+}
+
+impl Setup {
+    /// An executor for this program. One with no model step needs no model.
+    pub fn executor(&self, loaded: &Loaded) -> Outcome<Executor> {
+        self.model.executor(loaded.backend.as_deref()).or_else(|missing| {
+            let mut nodes = loaded.program.ir().graphs.iter().flat_map(|graph| graph.nodes.iter());
+            if nodes.any(|node| matches!(node.op, Op::Ask(_))) {
+                return Err(missing);
+            }
+            Ok(Executor::new(model::Missing))
+        })
+    }
+}
+
+/// What is to run, with its inputs read.
+pub struct Plan {
+    program: Program,
+    runs: Vec<ir::Run>,
+    inputs: Inputs,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let loaded = load::program(&args.file)?;
+    let plan = Plan::new(&loaded, args.flow.as_deref(), &args.arguments)?;
+    if args.dry_run {
+        return signal::block_on(preview::print(&plan));
+    }
+    let default_trace = || files::beside(&args.file, "trace.json");
+    let trace = args.trace.clone().map(|path| path.unwrap_or_else(default_trace));
+    let outputs = plan.runs.iter().filter_map(|run| Some(Path::new(run.output_to.as_deref()?)));
+    for output in outputs.chain(trace.as_deref()) {
+        files::keep_apart(
+            output,
+            loaded.files.iter().map(|file| &**file).chain(args.arguments.files()),
+        )?;
+    }
+    let executor = args.setup.executor(&loaded)?;
+    signal::block_on(execute(&plan, executor, trace.as_deref()))
+}
+
+impl Plan {
+    pub fn new(loaded: &Loaded, flow: Option<&str>, given: &arguments::Args) -> Outcome<Self> {
+        let program = loaded.program.clone();
+        let is_stated = flow.is_none() && !program.ir().runs.is_empty();
+        let runs = if is_stated {
+            program.ir().runs.to_vec()
+        } else {
+            let flow = loaded.flow(flow)?;
+            let open = |param: &Field| RunArg::Input(param.name.clone());
+            let (args, binding) =
+                (flow.ir().params.iter().map(open).collect(), flow.ir().binding.clone());
+            vec![ir::Run { flow: flow.id(), args, binding, output_to: None }]
+        };
+        let open = open_inputs(program.ir(), &runs);
+        if is_stated && open.is_empty() && !given.is_empty() {
+            return Err(Failure::usage(
+                "the `run` statements leave no argument open; to give your own, add --flow NAME",
+            ));
+        }
+        Ok(Self { inputs: given.read(&program, &open)?, program, runs })
+    }
+}
+
+/// The inputs that statements name, each with the type of the first parameter that it fills.
+fn open_inputs(program: &ir::Program, runs: &[ir::Run]) -> Vec<Field> {
+    let mut seen = HashSet::new();
+    (runs.iter().flat_map(|run| run.args.iter().zip(program[run.flow].params.iter())))
+        .filter_map(|(argument, param)| match argument {
+            RunArg::Input(name) if seen.insert(name) => {
+                Some(Field { name: name.clone(), ..param.clone() })
+            }
+            _ => None,
+        })
+        .collect()
+}
+
+/// Runs a plan until it ends or the user stops it, and prints what came of it.
+pub async fn execute(plan: &Plan, executor: Executor, trace: Option<&Path>) -> Outcome {
+    let display = Arc::new(progress::Display::new());
+    let observer = display.clone();
+    let result = (executor.on_progress(move |progress| observer.show(progress)))
+        .with_stop(signal::interrupt().map_err(Failure::new)?)
+        .execute_runs(&plan.program, &plan.runs, &plan.inputs)
+        .await;
+    display.clear();
+    let mut closing = vec![
+        result.trace.backend_name.clone(),
+        terminal::duration(result.duration),
+        terminal::usage(result.usage()),
+    ];
+    let saved = trace.map_or(Ok(()), |path| {
+        files::write(path, &result.trace.to_json())?;
+        closing.push(format!("trace in {}", path.display()));
+        Ok(())
+    });
+    let printed = result.unit_results.iter().map(|unit| match &unit.result {
+        Ok(value) => terminal::print_json(value),
+        Err(error) => Err(error.clone().into()),
+    });
+    let outcome = failure::all(printed.chain([saved]));
+    terminal::note(format_args!("{DIM}{}{DIM:#}", one_line(&closing.join(" · "))));
+    outcome
+}
