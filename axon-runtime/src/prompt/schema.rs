@@ -71,10 +71,10 @@ pub(crate) fn quote() -> Json {
 }
 
 pub(crate) fn nullable(schema: Json) -> Json {
-    let null = json!({ "type": "null" });
+    let nothing = json!({ "type": "null" });
     match schema["anyOf"].as_array() {
-        Some(choices) if choices.contains(&null) => schema,
-        _ => json!({ "anyOf": [schema, null] }),
+        Some(choices) if choices.contains(&nothing) => schema,
+        _ => json!({ "anyOf": [schema, nothing] }),
     }
 }
 
