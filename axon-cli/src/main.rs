@@ -10,6 +10,7 @@ mod files;
 mod fmt;
 mod graph;
 mod inspect;
+mod lens;
 mod load;
 mod lsp;
 mod model;
@@ -63,6 +64,8 @@ enum Command {
     Fmt(fmt::Args),
     /// Serve an editor over the Language Server Protocol
     Lsp(lsp::Args),
+    /// Read what a model assumed, intended and doubted from its words
+    Lens(lens::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the version
@@ -84,6 +87,7 @@ impl Command {
             Self::Explain(args) => explain::run(&args),
             Self::Fmt(args) => fmt::run(&args),
             Self::Lsp(_) => lsp::run(),
+            Self::Lens(args) => lens::run(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "axon", &mut script);

@@ -8,6 +8,7 @@ mod eval;
 mod fmt;
 mod folder;
 mod lease;
+mod lens;
 mod lsp;
 mod parse;
 mod repl;

@@ -1,0 +1,5 @@
+//! The extractor, through its public functions.
+
+mod accuracy;
+mod reading;
+mod secrets;
