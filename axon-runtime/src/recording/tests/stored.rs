@@ -29,7 +29,7 @@ async fn an_identical_request_is_answered_from_the_folder_for_nothing() {
     same.messages[0].parts =
         vec![Part::Text("Be ".into()), Part::CacheBreak, Part::Text("brief.".into())];
     let again = watched(&store(&model, &folder, ""), same).await;
-    assert_eq!(again, ModelResponse { usage: Usage::default(), ..first });
+    assert_eq!(again, ModelResponse { usage: Usage::default(), stored: true, ..first });
     assert_eq!(model.calls(), 1);
     assert_eq!(files(&folder), [folder.join(SAMPLE_NAME)]);
     assert_eq!(fs::read_to_string(folder.join(SAMPLE_NAME)).unwrap(), SAMPLE);
