@@ -68,14 +68,17 @@ pub fn complete(name: &str, text: &str, offset: usize, loader: &mut dyn Loader) 
         faults.retain(|fault| fault.span.file == FileId(0));
         let here = faults.iter().filter(|fault| fault.span.range().contains(&before.len()));
         found.choices.extend(here.flat_map(choices));
-        (faults, found.choices.is_empty())
+        (faults, found.choices.len())
     };
     let (ending, cursor) = (ending(before, after), before.len());
-    let (faults, found_none) = faults_with(before, ending);
+    let (faults, count) = faults_with(before, ending);
+    let found_none = count == 0;
     let mut unparsed = faults.iter().filter(|fault| fault.code == Code::Syntax);
     if unparsed.clone().any(|fault| fault.span.range().contains(&cursor)) {
-        // No value fits here, but a field may.
-        faults_with(before, ": a");
+        // No value fits here. A field may, unless the parser needs one certain keyword.
+        if count != 1 {
+            faults_with(before, ": a");
+        }
     } else if found_none && let Some(asking) = with_question(before, &faults) {
         faults_with(&asking, ending);
     } else if found_none && unparsed.any(|fault| fault.span.range().start > cursor) {

@@ -84,7 +84,8 @@ impl Checker<'_> {
             return self.refuse(error.help(help));
         }
         let members = near.iter().flat_map(|members| members.names());
-        let candidates = members.chain(self.body.scope.visible()).take(MAX_CANDIDATES);
+        let gate = self.body.subject.and_then(|subject| subject.node).map(|_| "confidence");
+        let candidates = members.chain(gate).chain(self.body.scope.visible()).take(MAX_CANDIDATES);
         let error = one_of(error, &name.text, candidates);
         self.refuse(error)
     }

@@ -165,6 +165,7 @@ impl Parser {
     /// What follows `recall`.
     pub(super) fn recall(&mut self) -> Parse<Recall> {
         let query = self.expr()?;
+        self.offer("from")?;
         if !self.eat("from") {
             return Err(self.missing("`from` and a memory"));
         }

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use self::recovery::Brackets;
 use super::ast::{File, Name};
 use super::{Lexed, MAX_ERRORS, MAX_NESTING, Parsed, Token, TokenKind, too_many_errors};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{CURSOR, Code, Diagnostic};
 use crate::source::Span;
 
 /// Builds the syntax tree, whatever its faults: `parse(lex(file, text))`.
@@ -161,7 +161,16 @@ impl Parser {
     }
 
     fn expect(&mut self, text: &str) -> Parse<()> {
+        self.offer(text)?;
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+    }
+
+    /// Stops at the [`CURSOR`], if it is here, to say that this keyword must come next.
+    fn offer(&mut self, keyword: &str) -> Parse<()> {
+        if self.peek(0) != CURSOR || !keyword.starts_with(char::is_alphabetic) {
+            return Ok(());
+        }
+        Err(self.report(self.unexpected(keyword).suggest(CURSOR, [keyword])))
     }
 
     /// The word so many tokens ahead.

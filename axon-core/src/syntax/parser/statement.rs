@@ -167,6 +167,7 @@ impl Parser {
 
     fn remember(&mut self) -> Parse<StatementKind> {
         let value = self.expr()?;
+        self.offer("in")?;
         if !self.eat("->") && !self.eat("in") {
             return Err(self.missing("`in` or `->` and a memory"));
         }
