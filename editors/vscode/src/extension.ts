@@ -2,6 +2,7 @@ import { commands, type ExtensionContext, window, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
+let restarts: Promise<void> = Promise.resolve();
 
 export async function activate(context: ExtensionContext): Promise<void> {
   context.subscriptions.push(
@@ -17,7 +18,13 @@ export async function deactivate(): Promise<void> {
   if (client?.isRunning()) await client.dispose();
 }
 
-async function restart(): Promise<void> {
+/** Restarts take turns, as a client that is still starting cannot be stopped. */
+function restart(): Promise<void> {
+  restarts = restarts.then(replaceClient, replaceClient);
+  return restarts;
+}
+
+async function replaceClient(): Promise<void> {
   await deactivate();
   const command = workspace.getConfiguration("axon").get<string>("path") || "axon";
   const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "axon" }));
