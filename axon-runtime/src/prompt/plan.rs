@@ -216,17 +216,8 @@ fn always_quotes(program: &Program, ty: TypeId, ask: &Ask, key: &PlanKey) -> boo
 
 fn gates_read_confidence(program: &Program, node: &Node) -> bool {
     fn reads(program: &Program, id: ExprId) -> bool {
-        let any = |ids: &[ExprId]| ids.iter().any(|id| reads(program, *id));
-        match &program[id] {
-            Expr::Confidence => true,
-            Expr::Template(parts) | Expr::List(parts) => any(parts),
-            Expr::Record(fields) => fields.iter().any(|(_, value)| any(&[*value])),
-            Expr::Field(a, _) | Expr::Not(a) | Expr::Negate(a) | Expr::Convert(a, _) => any(&[*a]),
-            Expr::Index(a, b) | Expr::Binary(_, a, b) => any(&[*a, *b]),
-            Expr::Method(_, of, args) => any(&[*of]) || any(args),
-            Expr::Choose(a, b, c) => any(&[*a, *b, *c]),
-            _ => false,
-        }
+        program[id] == Expr::Confidence
+            || program[id].operands().into_iter().any(|operand| reads(program, operand))
     }
     let mut rules = node.gates.iter().flat_map(|gate| gate.rules.iter());
     rules.any(|rule| reads(program, rule.when.test))

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::site::Site;
 use crate::check::rules::Sentence;
 use crate::decode::Shape;
+use crate::digest::digest;
 use crate::model::{ModelRequest, Purpose, Schema};
 use crate::prompt::fence::{self, as_json};
 use crate::prompt::schema::{described, object, string};
@@ -51,6 +52,12 @@ impl Question {
         Self { sentence, stake }
     }
 
+    /// An anchor's rule may be about the step's inputs too, so its verdict is not kept.
+    fn memo_key(&self) -> Option<String> {
+        let Sentence { rule, subject, .. } = &self.sentence;
+        (!matches!(self.stake, Stake::Anchor(_))).then(|| digest(&(rule, subject)))
+    }
+
     fn failure(&self, reason: &str) -> (Stake, Failure) {
         let message = format!("breaks the rule {:?}: {reason}", self.sentence.rule);
         let failure = match &self.stake {
@@ -69,14 +76,17 @@ impl Site<'_> {
         brief: Option<Brief<'_>>,
         attempt: u32,
     ) -> Result<Vec<(Stake, Failure)>, Error> {
-        let calls =
-            questions.chunks(MOST_IN_ONE_CALL).map(|some| self.judge_some(some, brief, attempt));
+        let is_open = |question: &&Question| {
+            question.memo_key().is_none_or(|key| !self.run.state().judged.contains(&key))
+        };
+        let open: Vec<_> = questions.iter().filter(is_open).collect();
+        let calls = open.chunks(MOST_IN_ONE_CALL).map(|some| self.judge_some(some, brief, attempt));
         Ok(try_join_all(calls).await?.into_iter().flatten().collect())
     }
 
     async fn judge_some(
         &self,
-        questions: &[Question],
+        questions: &[&Question],
         brief: Option<Brief<'_>>,
         attempt: u32,
     ) -> Result<Vec<(Stake, Failure)>, Error> {
@@ -103,11 +113,15 @@ impl Site<'_> {
             Some(data) => shape.conform(data),
             None => shape.decode(&response.content),
         };
-        let failure = |(index, question): (usize, &Question)| match &verdicts {
+        let failure = |(index, question): (usize, &&Question)| match &verdicts {
             Ok(verdicts) => {
                 let verdict: &Json = &verdicts.value[key(index)];
                 let reason = verdict[REASON_KEY].as_str().unwrap_or_default();
-                (verdict[VERDICT_KEY] != true).then(|| question.failure(reason))
+                if verdict[VERDICT_KEY] != true {
+                    return Some(question.failure(reason));
+                }
+                self.run.state().judged.extend(question.memo_key());
+                None
             }
             Err(why) => Some(question.failure(&format!("the judge gave no verdict ({why})"))),
         };
@@ -116,7 +130,7 @@ impl Site<'_> {
 }
 
 /// The task, each value once, and the rules about them.
-fn closing(questions: &[Question], brief: Option<Brief<'_>>) -> String {
+fn closing(questions: &[&Question], brief: Option<Brief<'_>>) -> String {
     let mut text = String::new();
     let mut show = |name: &str, shown: Text| {
         text.extend(fence::fence(name, shown.shared()).iter().map(|part| part.as_str()))

@@ -20,7 +20,7 @@ mod units;
 mod verdict;
 mod weave;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axon_core::ir;
@@ -75,6 +75,9 @@ struct State {
     /// Present if the run is traced.
     record: Option<Box<Record>>,
     previews: Vec<ModelRequest>,
+    /// The digest of each value and type's sentence that has passed. A value is judged once,
+    /// however often it is converted.
+    judged: HashSet<String>,
 }
 
 struct Record {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use axon_core::ir::{AnchorId, Binding, Criterion, GraphId, Op, Standard, TypeId, TypeKind, Word};
+use axon_core::ir::{AnchorId, Binding, Criterion, GraphId, Op, Standard, TypeId, Word};
 
 use super::Run;
 use crate::{Error, ErrorKind};
@@ -72,15 +72,10 @@ fn needs(run: &Run, body: GraphId) -> std::sync::Arc<Needs> {
         }
         let mut seen = HashSet::new();
         while let Some(ty) = types.pop() {
-            match &program[ty].kind {
-                _ if !seen.insert(ty) => continue,
-                TypeKind::List(of) | TypeKind::Optional(of) | TypeKind::Uncertain(of) => {
-                    types.push(*of)
-                }
-                TypeKind::Record(fields) => types.extend(fields.iter().map(|field| field.ty)),
-                _ => {}
+            if seen.insert(ty) {
+                types.extend(program[ty].kind.inner());
+                needs.types.extend(run.module().missing_native(ty).map(|_| ty));
             }
-            needs.types.extend(run.module().missing_native(ty).map(|_| ty));
         }
         needs
     })
