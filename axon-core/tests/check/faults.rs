@@ -57,6 +57,9 @@ fn control() {
     ]);
     refused(NoResult, r#"flow «F»(n: Integer) -> String { if n > 1 -> return "a" }"#);
     refused(Mismatch, r#"flow F(n: Integer) { if n > 1 -> return "a"  return «n» }"#);
+    let sent =
+        refused(Mismatch, r#"tool T {}  flow F() -> Summary { step S { ask: "a" }  use «T»(S) }"#);
+    assert!(sent.help.is_some_and(|help| help.contains("`return` it")));
     refused(Cycle, "flow F() { step S { apply: G } }  flow G() { step S { apply: «F» } }");
 }
 

@@ -20,6 +20,7 @@ fn the_ir_grows_no_faster_than_the_source() {
         r#"step S@ { ask: "a" }"#,
         r#"step S@ { given: x ask: "a" }  remember S@ in M"#,
         r#"if x > @ -> step S@ { given: x ask: "a" }"#,
+        r#"if x > @ -> step S@ { ask: "a" }"#,
         r#"if x == @ -> return "a""#,
         r#"for y@ in [x] { step S@ { ask: "a" } }"#,
     ] {

@@ -55,11 +55,18 @@ fn a_step_that_names_no_input_gets_the_parameters_and_the_previous_result() {
     );
     assert_eq!(inputs(&program, "A"), ["doc", "n"]);
     assert_eq!(inputs(&program, "B"), ["doc", "n", "A"]);
-    assert_eq!(inputs(&program, "D"), ["doc", "n", "B", "C"]);
+    assert_eq!(inputs(&program, "D"), ["doc", "n", "previous"]);
     assert_eq!(inputs(&program, "E"), ["doc", "n", "x"]);
     assert_eq!(inputs(&program, "F"), ["doc", "n", "E"]);
     assert!(inputs(&program, "G").is_empty());
     assert_eq!(inputs(&program, "H"), ["doc", "n", "Calculator"]);
+}
+
+#[test]
+fn after_a_branch_of_another_type_a_step_gets_both_results() {
+    let body =
+        r#"step A { ask: "a" }  if n > 1 -> step B { ask: "b" output: Pair }  step C { ask: "c" }"#;
+    assert_eq!(inputs(&flow("String", body), "C"), ["doc", "n", "A", "B"]);
 }
 
 #[test]

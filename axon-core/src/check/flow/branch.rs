@@ -6,7 +6,7 @@ use super::block::Tail;
 use super::body::{Held, Site, Worker};
 use super::graph::Access;
 use super::scope::{Hidden, Local};
-use super::trail::{Stretch, Trail, Trails};
+use super::trail::{Passed, Stretch, Trail, Trails};
 use crate::check::fields::owned;
 use crate::check::types::Wrapper;
 use crate::check::{Checker, listed};
@@ -42,6 +42,14 @@ impl<'a> Checker<'a> {
     fn is_among(&mut self, value: ExprId, options: Vec<ExprId>) -> ExprId {
         let options = self.emit(Expr::List(options.into()));
         self.emit(Expr::Method(Method::Contains, options, vec![value].into()))
+    }
+
+    /// A guard that holds if one of these does.
+    fn any_of(&mut self, guards: impl Iterator<Item = Slot>, span: Span) -> Slot {
+        let guards = guards.map(|guard| self.read_slot(guard)).collect();
+        let holds = self.emit(Expr::Boolean(true));
+        let test = self.is_among(holds, guards);
+        self.add_guard("if", test, span)
     }
 
     pub(super) fn if_statement(
@@ -167,20 +175,33 @@ impl<'a> Checker<'a> {
                 only.given.into_iter().for_each(|(test, outcome)| self.assume(test, outcome));
             }
             _ if left_early => {
-                let guards =
-                    exits.iter().flat_map(|exit| exit.guard).map(|g| self.read_slot(g)).collect();
-                let reached = self.emit(Expr::Boolean(true));
-                let reached = self.is_among(reached, guards);
-                self.body.guard = Some(self.add_guard("if", reached, span));
+                self.body.guard = Some(self.any_of(exits.iter().flat_map(|exit| exit.guard), span));
             }
             _ => {}
         }
         let previous = self.merge_locals(&exits);
         let stretches = exits.into_iter().map(|exit| (exit.trails, exit.guard));
         self.body.trails.join(stretches, |stretch, guard| (stretch, *guard), Trail::join_any);
-        if previous.is_some() {
-            self.body.trails.previous.set(previous);
+        match previous {
+            Some(_) => self.body.trails.previous.set(previous),
+            None => _ = self.merge_previous(),
         }
+    }
+
+    /// Makes one value of those that may be the previous result, if they have one type.
+    fn merge_previous(&mut self) -> Option<()> {
+        let [first, rest @ ..] = self.body.trails.previous.current() else { return None };
+        let (ty, at) = (first.held?.ty, rest.last()?.held?.at);
+        let mut cases = vec![(first.when, first.held?)];
+        for later in rest {
+            cases.push((Some(later.when?), later.held.filter(|held| held.ty == ty)?));
+        }
+        cases.reverse();
+        let held = self.choose(Site::new("previous", "step", at), &cases);
+        let guards = cases.iter().flat_map(|(guard, _)| *guard);
+        let when = (!self.body.trails.previous.certain).then(|| self.any_of(guards, at));
+        self.body.trails.previous.replace(Passed { held, when });
+        Some(())
     }
 
     /// Binds each name that every arm made. If one of them is the last value of every arm, gives it.

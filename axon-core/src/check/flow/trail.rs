@@ -55,6 +55,12 @@ impl Trail {
         self.add(held);
     }
 
+    /// Puts one value in place of all that it stands for.
+    pub fn replace(&mut self, passed: Passed) {
+        self.clear();
+        self.items.push(passed);
+    }
+
     pub fn mark(&self) -> TrailMark {
         TrailMark { length: self.items.len(), from: self.from, certain: self.certain }
     }

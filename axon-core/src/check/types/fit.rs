@@ -144,6 +144,13 @@ impl Checker<'_> {
         match self.inside(Wrapper::Optional, value.ty) {
             Some(inner) if self.fits(inner, slot.ty) => error(Code::MaybeNull, message)
                 .help(format!("test `.is_null` first, or take `{wanted}?`")),
+            _ if value.maker.noun == "tool" && value.span == value.maker.span => error(
+                Code::Mismatch,
+                message,
+            )
+            .help(
+                "a flow yields its last value, which is this tool's; to yield another, `return` it",
+            ),
             _ if self.is_text(value.ty) && self.is_text(slot.ty) => error(Code::Mismatch, message)
                 .help(format!("types go by name: have a step yield `{wanted}`, or take `String`")),
             _ => error(Code::Mismatch, message),
