@@ -27,6 +27,7 @@ pub fn render(story: &Story<'_>, chain: &Result<(), TraceError>) -> String {
             }
             body {
                 (header(story, chain))
+                @for error in story.errors() { p.card.error.bad { (error) } }
                 section { h2 { "Graph" } .card.graph { (diagram::render(story)) } }
                 section { h2 { "Timeline" } .card.timeline { (timeline(story)) } }
                 main {

@@ -78,6 +78,14 @@ impl<'a> Story<'a> {
         if flows.is_empty() { "A run with no steps".into() } else { flows.join(", ") }
     }
 
+    /// Why each flow that failed did.
+    pub fn errors(&self) -> impl Iterator<Item = &'a str> {
+        self.steps.iter().filter_map(|step| match step.ending {
+            Ending::Error(error) if step.is_flow() => Some(error),
+            _ => None,
+        })
+    }
+
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
         self.steps.iter().for_each(|step| total += step.usage);
@@ -97,13 +105,14 @@ impl<'a> Step<'a> {
         }
         match &row.event {
             Event::StepStart { after } => self.after = after,
-            Event::StepEnd { error: Some(error), .. } => self.ending = Ending::Error(error),
+            Event::StepEnd { error: Some(error), .. } | Event::FlowFailed { error } => {
+                self.ending = Ending::Error(error);
+            }
             Event::StepEnd { value, citations, .. } => {
                 self.ending = Ending::Value(value, citations);
             }
-            Event::ModelResponse { usage, stored: false, .. } => {
-                self.usage += Usage { calls: 1, ..*usage };
-            }
+            Event::ModelCall { .. } => self.usage.calls += 1,
+            Event::ModelResponse { usage, .. } => self.usage += Usage { calls: 0, ..*usage },
             _ => {}
         }
         if let Some(attempt) = self.attempts.last_mut() {
@@ -183,6 +192,7 @@ pub fn lines(event: &Event) -> Vec<(Tone, String)> {
     let line = match event {
         Event::StepStart { .. }
         | Event::StepEnd { .. }
+        | Event::FlowFailed { .. }
         | Event::AnchorCheck { .. }
         | Event::RefineStart { .. } => return Vec::new(),
         Event::RetryAttempt { wait_ms, .. } if *wait_ms <= 0.0 => return Vec::new(),

@@ -205,7 +205,11 @@ fn ctrl_c_closes_the_requests_and_saves_the_trace() {
     let done = Done::from(child.wait_with_output().unwrap()).exits(130).says("stopped");
     assert_eq!(done.stdout, "");
     folder.axon("trace --verify lease.trace.json").exits(0);
-    folder.axon("trace lease.trace.json").prints("Worry").prints("stopped before its end");
+    folder
+        .axon("trace lease.trace.json")
+        .prints("Worry")
+        .prints("stopped before its end")
+        .prints("the run was stopped");
 }
 
 #[test]

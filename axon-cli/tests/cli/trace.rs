@@ -71,6 +71,24 @@ fn the_page_marks_each_quote_in_its_source() {
 }
 
 #[test]
+fn loops_that_overlap_keep_their_own_steps() {
+    let program = r#"flow Tag(notes: List<String>) -> List<String> {
+        for note in notes { step A { ask: "A ${note}" } }
+        for note in notes { step B { ask: "B ${note}" } }
+        step Join { given: [A.output, B.output]  ask: "Join"  output: String }
+        return [Join.output]
+    }"#;
+    let server = lease::server();
+    let folder = Folder::new().with("a.axon", program).on(&server);
+    folder.axon("run a.axon -a notes+=x -a notes+=y --trace").exits(0);
+    let tree = folder.axon("trace a.trace.json").exits(0).prints("[1]/A").prints("[1]/B");
+    assert!(!tree.stdout.contains("stopped"), "{}", tree.stdout);
+    folder.axon("trace a.trace.json --html").exits(0);
+    let page = folder.read("a.trace.html");
+    assert_eq!([page.matches("<rect").count(), page.matches("class=\"edge\"").count()], [5, 4]);
+}
+
+#[test]
 fn what_is_no_trace_is_bad_usage() {
     let folder = Folder::new().with("a.json", "[1").with("new.json", r#"{"version": 9}"#);
     folder.axon("trace a.json").exits(2).says("not a trace");

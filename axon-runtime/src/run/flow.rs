@@ -33,6 +33,7 @@ impl Run {
         self.until_stopped(work).instrument(span).await.map_err(|error| {
             let mut error = error.at(&flow.name, "");
             error.0.usage = self.usage();
+            scope.site().event(|| Event::FlowFailed { error: error.to_string() });
             error
         })
     }

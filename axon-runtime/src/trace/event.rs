@@ -58,6 +58,8 @@ pub enum Event {
         rule: String,
         conflicts: Vec<Conflict>,
     },
+    /// The flow as a whole ended with this error.
+    FlowFailed { error: String },
     /// The model declined to answer.
     Declined { reason: String },
     /// Something was amiss, and the run went on.
