@@ -32,7 +32,8 @@ pub struct Graph {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     /// The step, weave target or `let`. An unnamed statement takes a name from what it does: the
-    /// strategy, tool or memory, or `if`, `for`, `probe`, `return`.
+    /// strategy, tool or memory, or `if`, `for`, `probe`, `return`. A second of its kind is
+    /// numbered: `for#2`.
     pub name: Str,
     /// What it does.
     pub op: Op,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::check::{Checker, push};
-use crate::ir::{Expr, ExprId, Graph, GraphId, MemoryId, Op, Slot};
+use crate::ir::{Expr, ExprId, Graph, GraphId, MemoryId, Node, Op, Slot};
 
 /// Something outside a flow.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,8 +104,23 @@ impl Checker<'_> {
                 inner.captures = renumber(&inner.captures).into();
             }
         }
+        number_namesakes(&mut nodes);
         let inputs = (frame.inputs.len() + captures.len()) as u32;
         let graph = Graph { inputs, nodes: nodes.into(), results: renumber(results).into() };
         (GraphId(push(self.program.graphs.to_mut(), graph)), captures)
+    }
+}
+
+/// Tells unnamed statements of one kind apart, as `for` and `for#2`, since a trace knows a step by
+/// its name. Steps in different branches may share one.
+fn number_namesakes(nodes: &mut [Node]) {
+    let mut counts = HashMap::new();
+    for node in nodes.iter_mut().filter(|node| !matches!(node.op, Op::Compute(_))) {
+        let branch = node.guard.filter(|_| !matches!(node.op, Op::Loop(_)));
+        let count = counts.entry((node.name.clone(), branch)).or_insert(0_u32);
+        *count += 1;
+        if *count > 1 {
+            node.name = format!("{}#{count}", node.name).into();
+        }
     }
 }
