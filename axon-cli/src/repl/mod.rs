@@ -146,7 +146,9 @@ impl Repl<'_> {
             Some(executor) if executor.model_name() != model::Missing::NAME => executor,
             _ => self.executor.insert(self.setup.executor(loaded)?),
         };
-        signal::block_on(run::execute(&plan, executor.clone(), None))
+        // Only Ctrl-C is caught, or the prompt would be deaf to a request to terminate from now on.
+        let executor = executor.clone().with_stop(async { _ = tokio::signal::ctrl_c().await });
+        signal::block_on(run::execute(&plan, executor, None))
     }
 }
 

@@ -78,7 +78,9 @@ pub fn run(args: &Args) -> Outcome {
         )?;
     }
     let executor = args.setup.executor(&loaded)?;
-    signal::block_on(execute(&plan, executor, trace.as_deref()))
+    signal::block_on(async {
+ let executor = executor.with_stop(signal::interrupt().map_err(Failure::new)?);
+ execute(&plan, executor, trace.as_deref()).await })
 }
 
 impl Plan {
@@ -117,12 +119,11 @@ fn open_inputs(program: &ir::Program, runs: &[ir::Run]) -> Vec<Field> {
         .collect()
 }
 
-/// Runs a plan until it ends or the user stops it, and prints what came of it.
+/// Runs a plan, and prints what came of it.
 pub async fn execute(plan: &Plan, executor: Executor, trace: Option<&Path>) -> Outcome {
     let display = Arc::new(progress::Display::new());
     let observer = display.clone();
     let result = (executor.on_progress(move |progress| observer.show(progress)))
-        .with_stop(signal::interrupt().map_err(Failure::new)?)
         .execute_runs(&plan.program, &plan.runs, &plan.inputs)
         .await;
     display.clear();
