@@ -8,6 +8,8 @@ mod generate;
 mod names;
 mod places;
 mod report;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use axon_core::Compilation;

@@ -1,5 +1,8 @@
 use axon::testing::Script;
-use axon::{FactualClaim, Inputs, Opinion, Summary, Update, axon};
+use axon::{
+    CitedFact, Document, FactualClaim, Inputs, Opinion, Speculation, Summary, Uncertain,
+    Uncertainty, Update, axon,
+};
 
 use crate::offline;
 
@@ -80,6 +83,29 @@ async fn a_fact_comes_from_a_literal_a_citation_or_a_word_given() {
     ] {
         assert_eq!(call.on(&offline()).await.unwrap(), text);
     }
+}
+
+#[test]
+fn no_opinion_or_doubt_converts_to_a_fact_or_to_evidence() {
+    /// An inherent constant wins over a trait's, where its bound holds.
+    struct Converts<From, To>(From, To);
+    impl<From: Into<To>, To> Converts<From, To> {
+        const DOES: bool = true;
+    }
+    trait Otherwise {
+        const DOES: bool = false;
+    }
+    impl<From, To> Otherwise for Converts<From, To> {}
+    macro_rules! converts {
+        ($($from:ty),* => $to:ty) => { [$(Converts::<$from, $to>::DOES),*] };
+    }
+    macro_rules! any_subjective_converts {
+        ($($to:ty),*) => { [$(converts!(
+            Opinion, Speculation, Uncertainty, &Opinion, Uncertain<$to> => $to
+        )),*].as_flattened().contains(&true) };
+    }
+    assert!(!any_subjective_converts!(FactualClaim, CitedFact, Document, String, Summary));
+    assert_eq!(converts!(CitedFact, String, Summary => FactualClaim), [true, false, false]);
 }
 
 #[tokio::test]

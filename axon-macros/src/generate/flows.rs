@@ -51,6 +51,7 @@ impl Generator<'_> {
         let ir = literal::expression(self.program)
             .unwrap_or_else(|why| quote!(::core::compile_error!(#why)));
         quote! {
+            #[allow(clippy::approx_constant)]
             static #name: #krate::__private::Module = #krate::__private::Module::new(
                 const {
                     use ::core::option::Option::{None, Some};
@@ -89,10 +90,11 @@ impl Generator<'_> {
         let doc = doc(&flow.doc, format_args!("Calls the flow `{}`.", flow.name));
         quote! {
             #doc
+            #[allow(clippy::too_many_arguments)]
             pub fn #name(#(#params),*) -> #krate::Call<#call> {
                 #krate::Call::#make(
                     ::core::clone::Clone::clone(&#handle),
-                    ::std::vec::Vec::from([#(#args),*]),
+                    ::std::vec![#(#args),*],
                 )
             }
         }

@@ -35,7 +35,10 @@ impl Generator<'_> {
             let message = heading(Code::SharedTypeDiffers, &message);
             outline.extern_path.is_none().then(|| {
                 quote_spanned! {self.end_of(module)=>
-                    const _: () = #krate::__private::assert_shape::<#rust>(#shape, #message);
+                    const _: () = {
+                        use #krate::__private as __axon;
+                        __axon::assert_shape::<#rust>(#shape, #message)
+                    };
                 }
             })
         });

@@ -82,6 +82,7 @@ impl Generator<'_> {
         }
         let (krate, name) = (self.krate, &declared.name);
         quote! {
+            #[allow(clippy::derive_partial_eq_without_eq)]
             pub struct #name { #(#members),* }
             #krate::record_impl! { #name { #(#glue),* } }
         }

@@ -15,6 +15,7 @@ macro_rules! number_type {
         const _: () = {
             use $crate::__private as __axon;
 
+            #[allow(clippy::approx_constant)]
             impl $name {
                 /// The least value.
                 pub const MIN: $number = $low;

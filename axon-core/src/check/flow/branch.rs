@@ -95,6 +95,7 @@ impl<'a> Checker<'a> {
                 let message = format!("this `match` does not cover {missing}");
                 let error = Diagnostic::new(Code::NotExhaustive, value.span, message);
                 self.report(error.help("add an arm for each, or `_` for the rest"));
+                cover.sound = false;
             }
         }
         if branches.is_empty() {
@@ -102,6 +103,10 @@ impl<'a> Checker<'a> {
             return self.made(None);
         }
         self.branches(branches, tail, value.span);
+        // An arm that is missing might not have returned.
+        if !cover.sound && std::mem::take(&mut self.body.returned) {
+            self.made(None);
+        }
     }
 
     fn arm_test(&mut self, subject: Slot, ty: TypeId, arm: &Arm, cover: &mut Cover) -> ExprId {
