@@ -18,3 +18,8 @@ macro_rules! include_axon {
         $crate::__private::include! { $crate $($path)* }
     };
 }
+
+#[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "AXON examples name their error")]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;

@@ -51,7 +51,7 @@ fn invoice(total: u32) -> Invoice {
 #[tokio::test]
 async fn an_extern_type_gives_its_schema_and_each_failure_feeds_the_retry() {
     let script = Script::new()
-        .reply("Read", json!({ "lines": [-1], "total": 0 }))
+        .reply("Read", json!({ "lines": [5_000_000_000_u64], "total": 0 }))
         .reply("Read", json!(invoice(310)))
         .reply("Read", json!(invoice(300)));
     let read: Invoice = billing::read_bill("…").on(&script.executor()).await.unwrap();
