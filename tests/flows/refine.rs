@@ -125,8 +125,9 @@ async fn on_failure_raises_logs_or_escalates() {
     assert_eq!(error(&script, &failing("raise Unrated")).await.raised(), Some("Unrated"));
 
     let logged = error(&script, &failing("log")).await;
-    let last = &logged.trace().unwrap().events.last().unwrap().event;
-    assert!(matches!(last, axon::trace::Event::Log { .. }), "{last:?}");
+    let [.., log, end] = &logged.trace().unwrap().events[..] else { panic!("{logged}") };
+    assert!(matches!(log.event, axon::trace::Event::Log { .. }), "{log:?}");
+    assert_eq!(end.event, axon::trace::Event::FlowFailed { error: logged.to_string() });
 
     let executor = script.executor().on_escalation(|_| async { Resolution::replace(1_i64) });
     assert_eq!(run_on(&executor, &failing("escalate")).await.unwrap().value.to_json(), 1);
