@@ -7,6 +7,7 @@ pub mod diagnostic;
 pub mod eval;
 pub mod format;
 pub mod ir;
+mod order;
 pub mod outline;
 pub mod source;
 pub mod stdlib;

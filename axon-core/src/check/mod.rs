@@ -9,7 +9,7 @@ mod fields;
 mod flow;
 mod load;
 mod names;
-mod order;
+
 mod standing;
 mod types;
 

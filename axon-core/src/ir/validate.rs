@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Action, Ask, Binding, Expr, ExprId, Field, GateAction, Graph, GraphId, Node, OnFailure, Op,
-    Program, Retry, Rule, RunArg, Slot, Task, Type, TypeId, TypeKind,
+    Action, Ask, Binding, Expr, ExprId, Field, GateAction, Graph, GraphId, MAX_STATEMENTS, Node,
+    OnFailure, Op, Program, Retry, Rule, RunArg, Slot, Task, Type, TypeId, TypeKind,
 };
+use crate::order::{Edge, order};
+use crate::source::Span;
+use crate::syntax::MAX_NESTING;
 
 /// Evaluating recurses, so its depth is bounded; this is past what the compiler makes.
 const MAX_DEPTH: usize = 512;
@@ -21,6 +24,7 @@ impl Program {
         let program = Validator(self);
         each("exprs", &self.exprs, program.exprs())?;
         each("types", &self.types, |ty| program.ty(ty))?;
+        program.records_end()?;
         each("graphs", &self.graphs, |graph| program.graph(graph))?;
         program.graphs_end()?;
         each("flows", &self.flows, |flow| {
@@ -104,6 +108,15 @@ impl Validator<'_> {
                     &item("types", &self.0.types, inner.0)?.kind
                 }
                 TypeKind::Record(fields) => return self.fields(fields),
+                TypeKind::Integer(Some((low, high))) => {
+                    return ensure(low < high, "its range is empty");
+                }
+                TypeKind::Float(Some((low, high))) => {
+                    return ensure(low < high, "its range is empty");
+                }
+                TypeKind::Enum(variants) => {
+                    return ensure(!variants.is_empty(), "it has no variant");
+                }
                 _ => return Ok(()),
             };
         }
@@ -181,21 +194,39 @@ impl Validator<'_> {
         floor(ask.confidence_floor)
     }
 
-    /// Checks that no graph runs itself. A round marks the graphs that run only marked ones.
+    /// Checks that no graph runs itself, or stands for more statements than the compiler allows.
     fn graphs_end(self) -> Verdict {
-        let mut ends = vec![false; self.0.graphs.len()];
-        for _ in 0..MAX_DEPTH {
-            let inner_ends = |node: &Node| match &node.op {
-                Op::Apply(apply) => ends[apply.graph.0 as usize],
-                Op::Loop(each) => ends[each.body.0 as usize],
-                _ => true,
-            };
-            ends = self.0.graphs.iter().map(|graph| graph.nodes.iter().all(inner_ends)).collect();
-            if !ends.contains(&false) {
-                return Ok(());
-            }
+        let inner = |node: &Node| match &node.op {
+            Op::Apply(apply) => Some(apply.graph.0),
+            Op::Loop(each) => Some(each.body.0),
+            _ => None,
+        };
+        let graphs = &self.0.graphs;
+        let edges: Vec<_> =
+            graphs.iter().map(|graph| edges(graph.nodes.iter().filter_map(inner))).collect();
+        // A chain of calls may end in a flow whose own loops nest as deeply again.
+        let order = nested(&edges, 2 * MAX_NESTING)
+            .ok_or("a graph runs itself, or graphs are nested too deeply")?;
+        let mut sizes = vec![0; graphs.len()];
+        for at in order {
+            let own = graphs[at].nodes.len();
+            sizes[at] =
+                edges[at].iter().fold(own, |size, edge| size.saturating_add(sizes[edge.to]));
         }
-        Err("a graph runs itself, or graphs are nested too deeply".into())
+        each("graphs", &sizes, |size| {
+            ensure(*size <= MAX_STATEMENTS, "it stands for too many statements")
+        })
+    }
+
+    /// Checks that a record holds itself only where a value can stop: in a list or an option.
+    fn records_end(self) -> Verdict {
+        let required = |ty: &Type| match &ty.kind {
+            TypeKind::List(_) | TypeKind::Optional(_) => Vec::new(),
+            kind => edges(kind.inner().into_iter().map(|inner| inner.0)),
+        };
+        let edges: Vec<_> = self.0.types.iter().map(required).collect();
+        let ends = nested(&edges, MAX_DEPTH / 2).is_some();
+        ensure(ends, "a record holds itself, or records are nested too deeply")
     }
 
     fn binding(self, binding: &Binding) -> Verdict {
@@ -221,6 +252,16 @@ impl Validator<'_> {
             _ => Ok(()),
         }
     }
+}
+
+fn edges(targets: impl Iterator<Item = u32>) -> Vec<Edge> {
+    targets.map(|to| Edge { to: to as usize, span: Span::default(), levels: 1 }).collect()
+}
+
+/// The items, each after those inside it, unless there is a cycle or they nest past the limit.
+fn nested(edges: &[Vec<Edge>], limit: usize) -> Option<Vec<usize>> {
+    let order = order(edges, limit);
+    (order.cycles.is_empty() && order.too_deep.is_empty()).then_some(order.items)
 }
 
 fn each<T>(table: &str, items: &[T], mut check: impl FnMut(&T) -> Verdict) -> Verdict {

@@ -9,7 +9,7 @@ fn all_refused(cases: &[(Code, &str)]) {
     for (code, body) in cases {
         let text = format!(
             r#"enum Kind {{ a, b }}  type Pair {{ x: String, y: Integer }}  memory M {{ store: session }}
-            persona P {{ tone: formal }}  tool T {{ parameters: {{ q: String }} }}
+            type Maybe {{ opt: String? }}  persona P {{ tone: formal }}  tool T {{ parameters: {{ q: String }} }}
             flow Other(pair: Pair) -> String {{ return pair.x }}
             flow Main(doc: Document, n: Integer, kind: Kind, opt: String?) -> String {{
                 step A {{ given: doc ask: "a" }}
@@ -101,6 +101,10 @@ fn gates() {
         (Repeated, "refine { max_attempts: 2 }  «refine» { max_attempts: 3 }"),
         (BadFallback, "refine { on_exhaustion: fallback(«1») }"),
         (BadFallback, "refine { on_exhaustion: fallback(«doc») }"),
+        (
+            MaybeNull,
+            r#"if opt.is_null -> return A  step B { ask: "b" output: Maybe  if «opt».is_empty -> refine }  return A"#,
+        ),
         (BadValue, "validate A against String { if is_empty -> «raise» }"),
     ]);
 }

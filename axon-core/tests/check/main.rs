@@ -8,6 +8,7 @@ mod imports;
 mod limits;
 mod lowering;
 mod standing;
+mod stored;
 
 use axon_core::diagnostic::{Code, Diagnostic};
 use axon_core::ir::{Ask, Graph, Node, Op, Program};
@@ -20,6 +21,7 @@ fn compiled(text: &str) -> Compilation {
 #[track_caller]
 fn accepted(compilation: Compilation, text: &str) -> Program {
     assert!(!compilation.has_errors(), "{text}\n{}", compilation.render());
+    assert_eq!(compilation.program.validate(), Ok(()), "{text}");
     compilation.program
 }
 

@@ -135,10 +135,14 @@ impl Checker<'_> {
     /// A key for a path that always has the same value.
     fn place(&self, path: &ast::Expr) -> Option<String> {
         Some(match &path.kind {
-            ExprKind::Name(name) => match self.body.scope.lookup(&name.text) {
-                Some(local) => format!("{name}@{}", self.body.scope[local].span.start),
-                None => name.text.clone(),
-            },
+            ExprKind::Name(name) => {
+                let tested = self.body.subject.and_then(|subject| subject.value);
+                let is_field = tested.is_some_and(|value| self.has_field(value, &name.text));
+                match self.body.scope.lookup(&name.text).filter(|_| !is_field) {
+                    Some(local) => format!("{name}@{}", self.body.scope[local].span.start),
+                    None => name.text.clone(),
+                }
+            }
             ExprKind::Field(of, name) if self.is_output(of, name) => self.place(of)?,
             ExprKind::Field(of, name) => format!("{}.{name}", self.place(of)?),
             ExprKind::Index(of, index) => match index.kind {

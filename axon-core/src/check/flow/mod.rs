@@ -29,12 +29,13 @@ use std::rc::Rc;
 use super::expr::Val;
 use super::fields::owned;
 use super::names::Item;
-use super::order::{Edge, order};
+
 use super::standing::{Taint, level, told, worst};
 use super::types::Members;
 use super::{Checker, ROOT, push};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{AnchorId, Binding, Flow, FlowId, GraphId, MAX_STATEMENTS, Standing, TypeId};
+use crate::order::{Edge, order};
 use crate::outline::FlowOutline;
 use crate::source::Span;
 use crate::syntax::MAX_NESTING;

@@ -2,10 +2,10 @@
 
 use super::{Members, Wrapper};
 use crate::check::fields::{number, owned};
-use crate::check::order::{Edge, order};
 use crate::check::{Checker, ROOT};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{List, Rule, TextKind, TypeId, TypeKind, Variant};
+use crate::order::{Edge, order};
 use crate::outline::TypeOrigin;
 use crate::syntax::MAX_NESTING;
 use crate::syntax::ast::{self, Expr, ExprKind, Name, Shape, TypeDeclaration};

@@ -4,15 +4,16 @@ use crate::source::Span;
 
 /// A reference, from the item that holds it.
 #[derive(Clone, Copy)]
-pub(super) struct Edge {
+pub(crate) struct Edge {
     pub to: usize,
+    /// Where it is written, if there is a source.
     pub span: Span,
     /// The levels of nesting that it adds.
     pub levels: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Order {
+pub(crate) struct Order {
     /// Every item, after those that it refers to.
     pub items: Vec<usize>,
     /// The references that close a cycle.
@@ -21,7 +22,7 @@ pub(super) struct Order {
     pub too_deep: Vec<Edge>,
 }
 
-pub(super) fn order(edges: &[Vec<Edge>], limit: usize) -> Order {
+pub(crate) fn order(edges: &[Vec<Edge>], limit: usize) -> Order {
     let mut order = Order::default();
     let mut entered = vec![false; edges.len()];
     // Known once an item is done.
