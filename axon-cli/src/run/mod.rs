@@ -79,8 +79,9 @@ pub fn run(args: &Args) -> Outcome {
     }
     let executor = args.setup.executor(&loaded)?;
     signal::block_on(async {
- let executor = executor.with_stop(signal::interrupt().map_err(Failure::new)?);
- execute(&plan, executor, trace.as_deref()).await })
+        let executor = executor.with_stop(signal::interrupt().map_err(Failure::new)?);
+        execute(&plan, executor, trace.as_deref()).await
+    })
 }
 
 impl Plan {

@@ -44,7 +44,17 @@ fn damaged_ir_is_refused_with_the_place_of_the_damage() {
         ("/program/graphs/0/nodes/0/after", json!([1]), "nodes[0]: it waits for a later slot"),
         ("/program/graphs/0/nodes/2/after", json!([]), "does not wait for"),
         ("/program/exprs/0", json!({"Not": 0}), "exprs[0]"),
-        ("/program/types/0/kind", json!({"List": 0}), "holds itself"),
+        ("/program/types/0/kind", json!({"List": 0}), "types[0]: it holds itself"),
+        (
+            "/program/types/0/kind",
+            json!({"Record": [{"name": "a", "doc": "", "ty": 0}]}),
+            "a record holds itself",
+        ),
+        (
+            "/program/graphs/0/nodes/0/op",
+            json!({"Loop": {"items": 0, "captures": [], "body": 0, "in_turn": false}}),
+            "a graph runs itself",
+        ),
     ] {
         let mut ir = sound.clone();
         *ir.pointer_mut(pointer).unwrap() = value;

@@ -13,6 +13,8 @@ mod lsp;
 mod parse;
 mod repl;
 mod run;
+#[cfg(unix)]
+mod terminal;
 mod trace;
 
 use folder::Folder;

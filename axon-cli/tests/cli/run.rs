@@ -39,7 +39,7 @@ fn arguments_come_from_text_files_standard_input_and_json() {
     let folder = folder.with("args.json", format!("\u{feff}{json}\r\n"));
     for (input, arguments) in [
         ("", "-a text=@@x=1 -a count=2 -a files+=@1.txt -a files+=@2.txt"),
-        ("@x=1", r#"--arg text=@- --arg count=2 --arg files=["one","two"]"#),
+        ("@x=1", r#"--arg text=@- --arg count=2.0 --arg files=["one","two"]"#),
         ("", &format!("--args {json}")),
         ("", "--args @args.json"),
         (&json.replace(":2", ":7"), "--args @- --arg count=2"),
@@ -56,6 +56,7 @@ fn a_bad_argument_is_bad_usage_and_is_named() {
         ("-a count=1", "argument `text`: this `String` is missing"),
         ("-a txet=a", "did you mean `text`?"),
         ("-a text=a -a count=1.5", "argument `count`"),
+        ("-a text=a -a count=9007199254740993.0", "argument `count`"),
         ("-a text=a -a text=b", "given twice"),
         ("-a text+=a", "needs a list"),
         ("-a text=@gone.txt", "gone.txt"),

@@ -91,7 +91,11 @@ impl<'a> Reader<'a> {
                 Value::Cited(Arc::new(self.fact(&fact, Ground::Original)?))
             }
             (TypeKind::Integer(_), Json::Number(number)) => {
-                Value::Integer(number.as_i64().ok_or_else(|| expected(&number.to_string()))?)
+                // Spreadsheets and data frames write 2 as 2.0. Past 2^53 a float is not exact.
+                let is_whole = |float: &f64| float.fract() == 0.0 && float.abs() < 2_f64.powi(53);
+                let whole =
+                    number.as_i64().or_else(|| Some(number.as_f64().filter(is_whole)? as i64));
+                Value::Integer(whole.ok_or_else(|| expected(&number.to_string()))?)
             }
             (TypeKind::Float(_), Json::Number(number)) => {
                 Value::Float(number.as_f64().ok_or_else(|| expected(&number.to_string()))?)
