@@ -39,7 +39,12 @@ fn finish(compilation: Compilation) -> Result<Program, CompileError> {
 
 /// A program from IR that the compiler made or that has been validated.
 pub fn program(ir: ir::Program) -> Program {
-    Program::shared(Module::new(ir, &[], crate::ambient::last_resort))
+    Program::shared(Module::new(
+        ir,
+        &[],
+        crate::ambient::last_resort,
+        crate::memory::default_embedder,
+    ))
 }
 
 impl CompileError {

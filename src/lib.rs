@@ -4,6 +4,7 @@ mod ambient;
 mod choose;
 mod compile;
 mod macros;
+pub mod memory;
 
 pub use ambient::forbid_executor_from_env;
 pub use axon_core::{diagnostic, ir};
@@ -24,4 +25,5 @@ pub mod __private {
 
     pub use crate::ambient::last_resort;
     pub use crate::compile::program;
+    pub use crate::memory::default_embedder;
 }

@@ -3,10 +3,13 @@
 //! A [`LocalModel`] hands each request to its worker thread. There `chat` turns it into tokens,
 //! `reply` decides each next token under the request's grammar, and `worker` gathers the tokens of
 //! all open requests into one pass of the `llama` network, whose weights come from the `store`.
+//!
+//! A [`LocalEmbedder`] gives memories their vectors, with weights from the same store.
 
 #![cfg(feature = "engine")]
 
 mod chat;
+mod embedding;
 mod llama;
 mod reply;
 mod store;
@@ -24,6 +27,7 @@ use axon_runtime::model::{
 };
 use tokio::sync::oneshot;
 
+pub use crate::embedding::{DEFAULT_EMBEDDING_MODEL, LocalEmbedder};
 use crate::store::Store;
 use crate::worker::Job;
 

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, FutureExt, Shared};
 
+use crate::memory::Stores;
 use crate::model::{MAX_REPLY_BYTES, ModelClient};
 use crate::program::LastResort;
+use crate::tools::Tools;
 use crate::{Answer, Error, ErrorKind, Escalation, Progress, Resolution};
 
 /// Runs flows. A clone is cheap, and each `with_…` changes only the clone: that is how a service
@@ -35,6 +37,8 @@ pub(crate) struct Settings {
     pub checkers: HashMap<String, Arc<Checker>>,
     pub escalation: Option<Arc<Handler>>,
     pub observer: Option<Arc<Observer>>,
+    pub tools: Tools,
+    pub stores: Stores,
 }
 
 /// What a run refuses to go past.
@@ -42,12 +46,14 @@ pub(crate) struct Settings {
 pub struct Limits {
     /// Bytes in one reply: 16 MiB.
     pub reply_bytes: usize,
-    /// Bytes in one argument: 64 MiB.
+    /// Bytes in one argument or one tool's result: 64 MiB.
     pub input_bytes: usize,
     /// Model calls in one run: 10,000.
     pub model_calls: u64,
     /// Items of one `for` in progress at once: 128.
     pub loop_concurrency: usize,
+    /// Replies of one step that call tools, after which it must answer: 8.
+    pub tool_rounds: u32,
 }
 
 impl Default for Limits {
@@ -57,6 +63,7 @@ impl Default for Limits {
             input_bytes: 64 << 20,
             model_calls: 10_000,
             loop_concurrency: 128,
+            tool_rounds: 8,
         }
     }
 }
@@ -83,6 +90,8 @@ impl Executor {
             checkers: HashMap::new(),
             escalation: None,
             observer: None,
+            tools: Tools::default(),
+            stores: Stores::default(),
         }))
     }
 

@@ -11,6 +11,7 @@ mod executor;
 pub mod files;
 mod hooks;
 mod memo;
+pub mod memory;
 pub mod model;
 mod program;
 mod prompt;
@@ -54,3 +55,4 @@ pub mod __private {
     pub use crate::program::{Module, Native};
     pub use crate::typed::{InRange, OutOfRange, Typed, foreign};
 }
+pub mod tools;

@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 use crate::check::{admit, arguments};
 use crate::decode::Repair;
 use crate::memo::Memo;
+use crate::memory::Embedder;
 use crate::prompt::{Plan, PlanKey};
 use crate::run::Needs;
 use crate::{Call, Error, Executor};
@@ -22,12 +23,17 @@ use crate::{Call, Error, Executor};
 #[doc(hidden)]
 pub type LastResort = fn() -> Result<Executor, Error>;
 
+/// Gives the embedding model of an executor that was given none, if the build has one.
+#[doc(hidden)]
+pub type DefaultEmbedder = fn() -> Option<Arc<dyn Embedder>>;
+
 /// A program's IR, with the Rust code that it names and what runs have derived from it.
 #[doc(hidden)]
 pub struct Module {
     pub(crate) ir: ir::Program,
     natives: &'static [Native],
     pub(crate) last_resort: LastResort,
+    pub(crate) default_embedder: DefaultEmbedder,
     pub(crate) plans: Memo<PlanKey, Plan>,
     pub(crate) needs: Memo<GraphId, Needs>,
 }
@@ -42,8 +48,13 @@ pub enum Native {
 }
 
 impl Module {
-    pub const fn new(ir: ir::Program, natives: &'static [Native], last_resort: LastResort) -> Self {
-        Self { ir, natives, last_resort, plans: Memo::new(), needs: Memo::new() }
+    pub const fn new(
+        ir: ir::Program,
+        natives: &'static [Native],
+        last_resort: LastResort,
+        default_embedder: DefaultEmbedder,
+    ) -> Self {
+        Self { ir, natives, last_resort, default_embedder, plans: Memo::new(), needs: Memo::new() }
     }
 
     pub(crate) fn extern_schema(&self, wanted: TypeId) -> Option<Json> {

@@ -101,6 +101,16 @@ impl Text {
         })
     }
 
+    /// The pages of a whole source, each with its number, without the space around it.
+    pub fn pages(&self) -> impl Iterator<Item = (u32, Self)> {
+        let pages = self.origin.as_ref().map_or(&[][..], |(source, _)| &source.pages);
+        let ends = pages.iter().skip(1).map(|&(_, start)| start).chain([self.text.len()]);
+        pages.iter().zip(ends).filter_map(|(&(number, start), end)| {
+            let length = self.text.get(start..end)?.trim_end().len();
+            Some((number, self.slice(start..start + length)?))
+        })
+    }
+
     /// Parts of at most `size` characters, each sharing up to `overlap` with the one before.
     /// A part ends at a paragraph, line, sentence or word if its second half has one.
     pub fn chunks(&self, size: usize, overlap: usize) -> Result<Vec<Self>, String> {

@@ -89,7 +89,7 @@ pub fn softmax(scores: &mut [f32], seen: usize) {
 
 /// `e^x` within a few parts in a million. Unlike `f32::exp`, a loop of it is vectorised.
 #[inline(always)]
-fn exp(x: f32) -> f32 {
+pub fn exp(x: f32) -> f32 {
     // Adding this leaves the nearest integer in the low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
     let x = x.clamp(-80.0, 80.0);

@@ -4,7 +4,7 @@
 mod attention;
 mod config;
 mod linear;
-mod math;
+pub mod math;
 mod sequence;
 #[cfg(target_arch = "x86_64")]
 mod tiles;

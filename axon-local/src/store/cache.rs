@@ -15,16 +15,16 @@ use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::{Context, Device, Error, bail};
 use sha2::{Digest, Sha256};
 
-use super::{Description, Wanted, go_on, progress};
+use super::{Kind, Wanted, go_on, progress};
 use crate::OrFault;
 
 /// It is in the file's name, so that programs with different formats can share the folder.
 const FORMAT_VERSION: u32 = 1;
 
 /// All that a model needs to run.
-pub struct Contents {
-    pub(super) description: Description,
-    pub(super) tensors: HashMap<String, QTensor>,
+pub struct Contents<K> {
+    pub description: K,
+    pub tensors: HashMap<String, QTensor>,
 }
 
 /// One model's place in the cache.
@@ -53,11 +53,11 @@ impl Entry {
         self.folder.join(format!("{}.{extension}", self.stem))
     }
 
-    pub fn get_or_make(
+    pub fn get_or_make<K: Kind>(
         &self,
         wanted: Wanted,
-        make: impl FnOnce(Wanted) -> Result<Contents, ModelError>,
-    ) -> Result<Contents, ModelError> {
+        make: impl FnOnce(Wanted) -> Result<Contents<K>, ModelError>,
+    ) -> Result<Contents<K>, ModelError> {
         if let Ok(Some(contents)) = self.read() {
             return Ok(contents);
         }
@@ -98,7 +98,7 @@ impl Entry {
     }
 
     /// The contents, or `None` if there are none from this state of the source.
-    fn read(&self) -> candle_core::Result<Option<Contents>> {
+    fn read<K: Kind>(&self) -> candle_core::Result<Option<Contents<K>>> {
         let mut file = match File::open(self.path("q8")) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file?,
@@ -124,7 +124,7 @@ impl Entry {
         Ok(Some(Contents { description, tensors }))
     }
 
-    fn write(&self, contents: &Contents) -> candle_core::Result<()> {
+    fn write(&self, contents: &Contents<impl Kind>) -> candle_core::Result<()> {
         let stamp = Value::String(self.stamp.clone());
         let description = serde_json::to_string(&contents.description).map_err(Error::wrap)?;
         let metadata = [("axon.stamp", &stamp), ("axon.description", &Value::String(description))];

@@ -33,7 +33,10 @@ pub fn weight_files(folder: &Path) -> Result<BTreeSet<String>, ModelError> {
     }
 }
 
-pub fn quantise_folder(folder: &Path, wanted: Wanted) -> Result<Contents, ModelError> {
+pub(super) fn quantise_folder(
+    folder: &Path,
+    wanted: Wanted,
+) -> Result<Contents<Description>, ModelError> {
     const DOING: &str = "cannot read the safetensors weights";
     let description = Description::read(folder)?;
     let (config, ..) = description.parse()?;

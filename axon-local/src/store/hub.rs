@@ -12,14 +12,15 @@ use reqwest::StatusCode;
 use reqwest::blocking::Client;
 use reqwest::header::RANGE;
 
-use super::{Description, Wanted, convert, go_on, progress};
+use super::{Kind, Wanted, go_on, progress};
 use crate::OrFault;
 
 /// The commits that these names mean, so that everyone runs the same weights.
-const PINNED: [(&str, &str); 3] = [
+const PINNED: [(&str, &str); 4] = [
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
     ("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951"),
     ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"),
+    ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
 ];
 
 /// Whether a name stays one segment of a path or a URL.
@@ -68,7 +69,7 @@ impl Hub {
     }
 
     /// Fills `folder` with a model's files, going on from where an earlier download stopped.
-    pub fn download(
+    pub fn download<K: Kind>(
         &self,
         repository: &Repository,
         folder: &Path,
@@ -83,17 +84,7 @@ impl Hub {
         let client = Client::builder().timeout(Duration::from_secs(120));
         let client = client.tls_backend_preconfigured(tls().or_setup("cannot set up TLS")?).build();
         let client = client.or_setup("cannot make an HTTP client")?;
-        let mut download = Download { hub: self, client, repository, folder, wanted };
-
-        download.require("config.json")?;
-        crate::llama::Config::parse(&super::read_text(&folder.join("config.json"))?)?;
-        download.require("tokenizer.json")?;
-        download.require("tokenizer_config.json")?;
-        download.fetch("chat_template.jinja")?;
-        // Refuse a model that cannot run before its gigabytes are fetched.
-        Description::read(folder)?.parse()?;
-        download.fetch(convert::INDEX)?;
-        convert::weight_files(folder)?.iter().try_for_each(|file| download.require(file))
+        K::download(&mut Download { hub: self, client, repository, folder, wanted })
     }
 }
 
@@ -107,22 +98,22 @@ fn tls() -> Result<rustls::ClientConfig, rustls::Error> {
         .with_no_client_auth())
 }
 
-struct Download<'a> {
+pub struct Download<'a> {
     hub: &'a Hub,
     client: Client,
     repository: &'a Repository,
-    folder: &'a Path,
+    pub folder: &'a Path,
     wanted: Wanted<'a>,
 }
 
 impl Download<'_> {
-    fn require(&mut self, file: &str) -> Result<(), ModelError> {
+    pub fn require(&mut self, file: &str) -> Result<(), ModelError> {
         (self.fetch(file)?.then_some(()).ok_or(file))
             .or_setup("there is no such folder, and the hub has no such model, or it lacks a file")
     }
 
     /// Fetches a file, and says whether the hub has it.
-    fn fetch(&mut self, file: &str) -> Result<bool, ModelError> {
+    pub fn fetch(&mut self, file: &str) -> Result<bool, ModelError> {
         let (path, part) = (self.folder.join(file), self.folder.join(format!("{file}.part")));
         if path.exists() {
             return Ok(true);
@@ -164,6 +155,7 @@ impl Download<'_> {
         };
         bar.set_position(have);
         bar.reset_eta();
+        part.parent().map(fs::create_dir_all).transpose().map_err(|error| failed(&error))?;
         let out = File::options().create(true).append(true).open(&part);
         let mut out =
             out.and_then(|out| out.set_len(have).map(|()| out)).map_err(|e| failed(&e))?;

@@ -13,9 +13,12 @@ use std::{env, fs};
 use axon_runtime::model::{ModelError, ModelFault};
 use llguidance::ParserFactory;
 use llguidance::toktrie::TokEnv;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use self::cache::{Contents, Entry};
+pub use self::cache::Contents;
+use self::cache::Entry;
+pub use self::hub::Download;
 use self::hub::{Hub, Repository};
 use crate::OrFault;
 use crate::chat::Template;
@@ -45,7 +48,16 @@ pub struct Store {
     pub hub: Hub,
 }
 
-/// The texts of a model's small files.
+/// A kind of model, as what the cache keeps of one besides its weights.
+pub trait Kind: Serialize + DeserializeOwned {
+    /// Fetches the files of such a model.
+    fn download(download: &mut Download<'_>) -> Result<(), ModelError>;
+
+    /// Makes the cache's contents from a folder of them.
+    fn convert(folder: &Path, wanted: Wanted) -> Result<Contents<Self>, ModelError>;
+}
+
+/// The texts of a language model's small files.
 #[derive(Serialize, Deserialize)]
 struct Description {
     config: String,
@@ -74,7 +86,26 @@ impl Description {
     }
 }
 
-fn read_text(path: &Path) -> Result<String, ModelError> {
+impl Kind for Description {
+    fn download(download: &mut Download<'_>) -> Result<(), ModelError> {
+        let folder = download.folder;
+        download.require("config.json")?;
+        Config::parse(&read_text(&folder.join("config.json"))?)?;
+        download.require("tokenizer.json")?;
+        download.require("tokenizer_config.json")?;
+        download.fetch("chat_template.jinja")?;
+        // Refuse a model that cannot run before its gigabytes are fetched.
+        Self::read(folder)?.parse()?;
+        download.fetch(convert::INDEX)?;
+        convert::weight_files(folder)?.iter().try_for_each(|file| download.require(file))
+    }
+
+    fn convert(folder: &Path, wanted: Wanted) -> Result<Contents<Self>, ModelError> {
+        convert::quantise_folder(folder, wanted)
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String, ModelError> {
     let text = fs::read_to_string(path).or_setup(format!("cannot read {}", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
@@ -95,22 +126,22 @@ impl Store {
         })
     }
 
-    fn contents(&self, wanted: Wanted) -> Result<Contents, ModelError> {
+    pub fn contents<K: Kind>(&self, wanted: Wanted) -> Result<Contents<K>, ModelError> {
         let cache_dir = (self.cache_dir.as_ref().ok_or("set AXON_CACHE_DIR"))
             .or_setup("this user has no cache folder")?;
         if self.model.is_dir() {
             let folder = self.model.canonicalize().or_setup("cannot open the folder")?;
             let stamp = stamp(&folder).or_setup("cannot list the folder")?;
             let entry = Entry::new(cache_dir, &folder.to_string_lossy(), stamp);
-            return entry.get_or_make(wanted, |wanted| convert::quantise_folder(&folder, wanted));
+            return entry.get_or_make(wanted, |wanted| K::convert(&folder, wanted));
         }
         let repository = (self.model.to_str().and_then(Repository::parse))
             .ok_or("nor is it a name on the hub, which looks like `owner/name`")
             .or_setup("there is no such folder")?;
         let entry = Entry::new(cache_dir, &repository.name, repository.revision.clone());
         entry.get_or_make(wanted, |wanted| {
-            self.hub.download(&repository, &entry.scratch(), wanted)?;
-            let contents = convert::quantise_folder(&entry.scratch(), wanted);
+            self.hub.download::<K>(&repository, &entry.scratch(), wanted)?;
+            let contents = K::convert(&entry.scratch(), wanted);
             if contents.is_err() && wanted() {
                 // The files may be damaged, and would be taken for good next time.
                 let _ = fs::remove_dir_all(entry.scratch());
@@ -135,7 +166,7 @@ fn stamp(folder: &Path) -> std::io::Result<String> {
     Ok(files.join("\n"))
 }
 
-fn assemble(Contents { description, tensors }: Contents) -> Result<Model, ModelError> {
+fn assemble(Contents { description, tensors }: Contents<Description>) -> Result<Model, ModelError> {
     let (config, template, vocabulary) = description.parse()?;
     let vocabulary = Arc::new(vocabulary);
     let tokens: TokEnv = vocabulary.clone();

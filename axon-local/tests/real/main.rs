@@ -1,6 +1,8 @@
 //! Tests on SmolLM2-135M-Instruct, which `.ci/jobs/local-model` runs. Its wording varies with the
 //! CPU, so they assert structure and grounding.
 
+mod embeddings;
+
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 

@@ -61,6 +61,7 @@ impl Generator<'_> {
                 },
                 #natives,
                 #krate::__private::last_resort,
+                #krate::__private::default_embedder,
             );
         }
     }

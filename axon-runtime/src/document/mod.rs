@@ -16,7 +16,7 @@ use encoding_rs::UTF_8;
 /// The most that one input may have.
 const MAX_MIB: u64 = 64;
 const MAX_BYTES: u64 = MAX_MIB << 20;
-const PDF: &str = "application/pdf";
+pub(crate) const PDF: &str = "application/pdf";
 
 /// Why a file could not be read.
 #[derive(Debug)]
@@ -73,10 +73,13 @@ pub fn read_text_within(path: &Path, most_mib: u64) -> Result<String, DocumentEr
 
 /// Reads text, a PDF or an image, as a source named by the path.
 pub fn read_file(path: &Path) -> Result<Text, DocumentError> {
-    let name = path.display().to_string();
+    read_file_as(&path.display().to_string(), path)
+}
+
+pub(crate) fn read_file_as(name: &str, path: &Path) -> Result<Text, DocumentError> {
     match read_bytes(path, MAX_MIB) {
-        Ok(bytes) => read(&name, bytes),
-        Err(cause) => Err(DocumentError { name, cause }),
+        Ok(bytes) => read(name, bytes),
+        Err(cause) => Err(DocumentError { name: name.into(), cause }),
     }
 }
 

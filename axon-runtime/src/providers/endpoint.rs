@@ -135,7 +135,7 @@ fn join(base: &Url, path: &str) -> Url {
     url
 }
 
-pub(super) fn without_secrets(url: &Url) -> String {
+pub(crate) fn without_secrets(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path().trim_end_matches('/'))
 }
 

@@ -20,3 +20,6 @@ mod window;
 pub use fallback::Fallback;
 pub use hosted::HostedModel;
 pub use provider::Provider;
+
+pub(crate) use endpoint::without_secrets;
+pub(crate) use transport::{Route, is_loopback};

@@ -10,6 +10,7 @@ use super::draft::Draft;
 use super::judge::Brief;
 use super::partials::Partials;
 use super::step::Step;
+use super::tool_round::Round;
 use super::weave::{self, Weaving};
 use crate::check::admit::{self, Origin, Reader};
 use crate::check::envelope::{self, Decline, Envelope};
@@ -32,6 +33,8 @@ pub(super) struct Asking<'a> {
     request: ModelRequest,
     /// How many of the request's messages every attempt sends; a failed reply may follow them.
     lasting_messages: usize,
+    /// The replies that called tools, in all attempts.
+    tool_rounds: u32,
     last_reply: Option<String>,
     has_declined: bool,
     /// What is wrong with the last answer's quotes, for whoever requires them.
@@ -66,7 +69,11 @@ impl<'a> Asking<'a> {
         let stage = weave::first_stage(step, ask, standing);
         let plan = plan(step, ask, stage, standing);
         let mut evidence = Evidence::default();
-        if plan.needs_quotes || plan.value.has_quotes || stage == Stage::TallyFirst {
+        if plan.needs_quotes
+            || plan.value.has_quotes
+            || stage == Stage::TallyFirst
+            || !ask.tools.is_empty()
+        {
             all().for_each(|input| evidence.add(input));
         }
         let weaving = (stage != Stage::Answer).then(Box::default);
@@ -80,6 +87,7 @@ impl<'a> Asking<'a> {
             standing,
             evidence,
             lasting_messages: 0,
+            tool_rounds: 0,
             last_reply: None,
             has_declined: false,
             quote_faults: Vec::new(),
@@ -107,7 +115,14 @@ impl<'a> Asking<'a> {
             failures if failures.is_empty() || !frame.yields(*index) => String::new(),
             failures => prompt::feedback("An earlier result failed these checks.", failures),
         };
-        let closing = [earlier.into(), self.question.as_str().into(), plan.instructions.clone()];
+        let history = site.run.equipment().history.as_ref();
+        let history = history.map(|history| history.told(self.standing)).unwrap_or_default();
+        let closing = [
+            history.into(),
+            earlier.into(),
+            self.question.as_str().into(),
+            plan.instructions.clone(),
+        ];
         let context = frame.scope.binding.context.map(|id| &site.run.ir()[id]);
         self.partials = Partials::new(self.step, plan);
         self.request = ModelRequest {
@@ -119,6 +134,12 @@ impl<'a> Asking<'a> {
             messages: prompt::messages(plan.system.clone(), &self.inputs, closing),
             output_schema: Some(plan.schema.clone()),
             quotable: self.evidence.texts(self.ground()).collect(),
+            tools: self
+                .ask
+                .tools
+                .iter()
+                .map(|id| site.run.tool(*id).signature.spec.clone())
+                .collect(),
             temperature: context.and_then(|context| context.temperature),
             max_tokens: context.and_then(|context| context.max_tokens),
             on_text: self.partials.as_ref().map(Partials::sink),
@@ -178,7 +199,37 @@ impl<'a> Asking<'a> {
                 depth: how.depth,
             });
         }
-        site.call_model(&self.request).await
+        if self.ask.tools.is_empty() {
+            return site.call_model(&self.request).await;
+        }
+        Box::pin(self.exchange_with_tools()).await
+    }
+
+    /// The calls and their results stay in the request, so that a retry repeats none of them.
+    async fn exchange_with_tools(&mut self) -> Result<ModelResponse, Error> {
+        let site = &self.step.site;
+        let limit = site.run.settings().limits.tool_rounds;
+        loop {
+            self.request.tools_spent = self.tool_rounds >= limit;
+            let response = site.call_model(&self.request).await?;
+            if response.tool_calls.is_empty() {
+                return Ok(response);
+            }
+            if self.request.tools_spent {
+                let message =
+                    format!("the model still calls tools after the limit of {limit} rounds");
+                return Err(Error::new(ErrorKind::BudgetSpent, message));
+            }
+            self.withdraw();
+            self.tool_rounds += 1;
+            let round = Round::play(site, &self.ask.tools, response, &mut self.evidence).await?;
+            let standings = round.results.iter().map(|result| result.value.standing());
+            self.standing = standings.fold(self.standing, Standing::max);
+            self.inputs.extend(round.results);
+            self.request.messages.extend(round.messages);
+            self.request.quotable = self.evidence.texts(self.ground()).collect();
+            self.lasting_messages = self.request.messages.len();
+        }
     }
 
     /// The draft that a reply amounts to, or `None` if it is a tally that another call follows.

@@ -26,7 +26,15 @@ impl Run {
         let work = async {
             preflight::check(self, flow.graph, binding).await?;
             let args = receive(&scope.site(), flow, &args).await?;
-            scope.call(flow.graph, args).await
+            let Some(history) = &self.equipment().history else {
+                return scope.call(flow.graph, args).await;
+            };
+            let value = scope.call(flow.graph, args.clone()).await?;
+            // The result was paid for, so it outweighs the history.
+            if let Err(why) = Box::pin(history.add(flow, &args, &value)).await {
+                scope.site().warn(format!("this run will not be remembered: {why}"));
+            }
+            Ok(value)
         };
         let span = tracing::info_span!("flow", otel.name = &*flow.name, axon.flow = &*flow.name);
         let work = std::pin::pin!(self.in_time(work));

@@ -6,29 +6,36 @@
 mod anchors;
 mod ask;
 mod draft;
+mod equipment;
 mod exhaustion;
 mod flow;
 mod graph;
+mod history;
 mod judge;
+mod memory;
 mod partials;
 mod placeholder;
 mod preflight;
 mod site;
 mod span;
 mod step;
+mod tool;
+mod tool_round;
 mod units;
 mod verdict;
 mod weave;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use axon_core::ir;
 use serde_json::Value as Json;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 
+use self::equipment::Equipment;
 use crate::executor::Settings;
+use crate::memory::InMemoryBackend;
 use crate::model::{ModelRequest, Usage};
 use crate::program::Module;
 use crate::trace::Recorder;
@@ -64,6 +71,9 @@ pub(crate) struct Run {
     program: Program,
     mode: Mode,
     deadline: Option<Instant>,
+    equipment: OnceLock<Equipment>,
+    /// What the `run` statements of one program share, in place of a session.
+    sitting: Option<InMemoryBackend>,
     state: Mutex<State>,
 }
 
@@ -111,7 +121,7 @@ impl Run {
         });
         let deadline = settings.deadline.and_then(|limit| Instant::now().checked_add(limit));
         let state = Mutex::new(State { record, ..State::default() });
-        Self { executor, program, mode, deadline, state }
+        Self { executor, program, mode, deadline, equipment: OnceLock::new(), sitting: None, state }
     }
 
     pub fn usage(&self) -> Usage {

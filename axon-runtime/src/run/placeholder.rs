@@ -1,4 +1,4 @@
-//! What stands, in a preview, for a value that only a real run could give.
+//! What stands, in a preview or a stub, for a value that only a real run could give.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +20,19 @@ pub(super) fn placeholder(program: &Program, node: &Node) -> Value {
     Maker { program, probed, is_source }.make(node.ty, &node.name, 0)
 }
 
+/// The result of a tool that did not run: of this type or, with none, text.
+pub(super) fn stub(program: &Program, tool: &str, ty: Option<TypeId>) -> Value {
+    let name = format!("stub of {tool}");
+    match ty {
+        Some(ty) => Maker { program, probed: &[], is_source: true }.make(ty, &name, 0),
+        None => place(words(&name).into(), &name).into(),
+    }
+}
+
+fn words(path: &str) -> String {
+    format!("‹{path}›")
+}
+
 struct Maker<'a> {
     program: &'a Program,
     probed: &'a [Str],
@@ -28,7 +41,6 @@ struct Maker<'a> {
 
 impl Maker<'_> {
     fn make(&self, ty: TypeId, path: &str, depth: usize) -> Value {
-        let words = |path: &str| format!("‹{path}›");
         match &self.program[ty].kind {
             TypeKind::Optional(_) if depth > FULL_TO_DEPTH => Value::Null,
             TypeKind::List(_) if depth > FULL_TO_DEPTH => Value::List([].into()),

@@ -1,8 +1,10 @@
 //! Finds, before the first model call, whatever a run would need and does not have.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use axon_core::ir::{AnchorId, Binding, Criterion, GraphId, Op, Standard, TypeId, Word};
+use axon_core::ir::{
+    AnchorId, Binding, ContextId, Criterion, GraphId, MemoryId, Op, Standard, ToolId, TypeId, Word,
+};
 
 use super::Run;
 use crate::{Error, ErrorKind};
@@ -12,6 +14,9 @@ use crate::{Error, ErrorKind};
 pub(crate) struct Needs {
     anchors: Vec<AnchorId>,
     types: Vec<TypeId>,
+    pub(super) tools: BTreeSet<ToolId>,
+    /// Each with the context that a called flow sets, if any does.
+    pub(super) memories: BTreeSet<(MemoryId, Option<ContextId>)>,
 }
 
 pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result<(), Error> {
@@ -46,6 +51,10 @@ pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result
             }
         }
     }
+    let has_history = binding.context.is_some_and(|id| run.ir()[id].memory.is_some());
+    if has_history || !needs.tools.is_empty() || !needs.memories.is_empty() {
+        Box::pin(run.equip(&needs, binding)).await?;
+    }
     Ok(())
 }
 
@@ -56,19 +65,29 @@ fn needs(run: &Run, body: GraphId) -> std::sync::Arc<Needs> {
         let mut types: Vec<_> = (program.flows.iter().filter(|flow| flow.graph == body))
             .flat_map(|flow| flow.params.iter().map(|param| param.ty))
             .collect();
-        let (mut graphs, mut seen) = (vec![body], HashSet::new());
-        while let Some(graph) = graphs.pop() {
+        let (mut graphs, mut seen) = (vec![(body, None)], HashSet::new());
+        while let Some((graph, context)) = graphs.pop() {
             for node in program[graph].nodes.iter() {
                 types.extend(node.gates.iter().map(|gate| gate.against).chain([node.ty]));
                 match &node.op {
                     Op::Apply(apply) => {
                         needs.anchors.extend_from_slice(&apply.binding.anchors);
-                        graphs.extend(seen.insert(apply.graph).then_some(apply.graph));
+                        let callee = (apply.graph, apply.binding.context.or(context));
+                        graphs.extend(seen.insert(callee).then_some(callee));
                     }
-                    Op::Loop(each) => graphs.push(each.body),
-                    _ => {}
+                    Op::Loop(each) => graphs.push((each.body, context)),
+                    Op::Ask(ask) => needs.tools.extend(ask.tools.iter()),
+                    Op::Use(call) => _ = needs.tools.insert(call.tool),
+                    Op::Remember(id, _) | Op::Recall(id, _) => {
+                        _ = needs.memories.insert((*id, context))
+                    }
+                    Op::Compute(_) => {}
                 }
             }
+        }
+        for tool in needs.tools.iter().map(|id| &program[*id]) {
+            let parameters = tool.parameters.iter().flat_map(|fields| fields.iter());
+            types.extend(parameters.map(|field| field.ty).chain(tool.output));
         }
         let mut seen = HashSet::new();
         while let Some(ty) = types.pop() {

@@ -148,9 +148,10 @@ impl<'a> Step<'a> {
             }
             Op::Apply(apply) => self.apply(apply, feedback).await,
             Op::Loop(each) => self.each(each).await,
-            Op::Ask(_) | Op::Use(_) | Op::Remember(..) | Op::Recall(..) => {
-                Err(Error::new(ErrorKind::Setup, "this build runs no tools or memories"))
-            }
+            Op::Use(call) => Box::pin(self.use_tool(call)).await,
+            Op::Remember(memory, value) => Box::pin(self.remember(*memory, *value)).await,
+            Op::Recall(memory, query) => Box::pin(self.recall(*memory, *query)).await,
+            Op::Ask(_) => unreachable!("a model step makes its drafts through `Asking`"),
         };
         let is_last = run.state().changes != changes;
         match made {

@@ -9,6 +9,7 @@ use axon_core::value::Value;
 
 use super::{Mode, Run};
 use crate::files::{blocking, write_atomically};
+use crate::memory::InMemoryBackend;
 use crate::model::ModelRequest;
 use crate::{Error, ErrorKind, ExecutionResult, Executor, Inputs, Program, UnitResult};
 
@@ -37,11 +38,13 @@ impl Executor {
         // No statement spends anything while a later one lacks an input.
         let args: Result<Vec<_>, _> =
             runs.iter().map(|unit| arguments(program.ir(), unit, inputs)).collect();
+        let sitting = InMemoryBackend::new();
         for (index, unit) in runs.iter().enumerate() {
             let began = Instant::now();
             let record = run.state().record.take();
             run = Run::new(self.clone(), program.clone(), Mode::Traced);
             run.state().record = record;
+            run.sitting = Some(sitting.clone());
             let result = match &args {
                 Ok(args) => run.unit(unit, args[index].clone()).await,
                 Err(error) => Err(error.clone()),

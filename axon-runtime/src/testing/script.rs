@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::Reply;
 use crate::Executor;
 use crate::model::{
-    ModelClient, ModelError, ModelFault, ModelRequest, ModelResponse, Purpose, TextEvent,
-    async_trait,
+    Message, ModelClient, ModelError, ModelFault, ModelRequest, ModelResponse, Part, Purpose,
+    TextEvent, async_trait,
 };
 
 /// A model whose replies are keyed by step, since steps race and their order cannot be the key.
@@ -33,8 +33,8 @@ impl Script {
         Self::default()
     }
 
-    /// Adds a step's reply. A second reply for the same step answers its second attempt, and so
-    /// on; the last answers all later attempts.
+    /// Adds a step's reply. A second reply for the same step answers its second attempt, or the
+    /// results of the tools that the first called, and so on; the last answers all later requests.
     #[must_use]
     pub fn reply(self, step: &str, reply: impl Into<Reply>) -> Self {
         self.fixed(step, Purpose::Answer, reply.into())
@@ -99,7 +99,10 @@ impl Script {
         let all = names(request)
             .into_iter()
             .find_map(|name| state.replies.get(&(name, request.purpose)))?;
-        all.get(request.attempt.saturating_sub(1) as usize).or(all.last()).cloned()
+        let has_results =
+            |message: &&Message| matches!(message.parts[..], [Part::ToolResult(_), ..]);
+        let tool_rounds = request.messages.iter().filter(has_results).count();
+        all.get(request.attempt.saturating_sub(1) as usize + tool_rounds).or(all.last()).cloned()
     }
 }
 

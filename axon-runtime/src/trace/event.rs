@@ -43,6 +43,12 @@ pub enum Event {
     RetryAttempt { attempt: u32, wait_ms: f64, failures: Vec<Failure> },
     /// The first attempt failed, and there may be this many in all.
     RefineStart { max_attempts: u32 },
+    /// A tool is called, with arguments that have passed their types.
+    ToolCall { tool: String, arguments: Json },
+    /// It ended, with a result or an error; `stub` if it did not really run.
+    ToolResult { tool: String, duration_ms: f64, result: Json, error: Option<String>, stub: bool },
+    /// A model's call was not made: the step has no such tool, or the arguments are faulty.
+    ToolRefused { tool: String, reason: String },
     /// A `recall` found this many entries.
     MemoryRead { memory: String, query: String, entries: usize },
     /// A `remember` stored this many entries.

@@ -7,5 +7,5 @@ mod registry;
 
 pub(super) use exchange::Exchange;
 pub(super) use limiter::Limiter;
-pub(super) use pool::Route;
+pub(crate) use pool::{Route, is_loopback};
 pub(super) use registry::Registry;

@@ -33,12 +33,21 @@ impl Drop for Tenancy {
     }
 }
 
+/// Whether a URL names this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let is_local = |address: IpAddr| address.is_loopback() || address.is_unspecified();
+    host == "localhost" || host.parse().is_ok_and(is_local)
+}
+
 impl Route {
     pub fn new(url: &Url, connect_timeout: Duration) -> Self {
-        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local = |address: IpAddr| address.is_loopback() || address.is_unspecified();
-        let loopback = host == "localhost" || host.parse().is_ok_and(is_local);
-        Self { encrypted: url.scheme() == "https", loopback, connect_timeout }
+        Self { encrypted: url.scheme() == "https", loopback: is_loopback(url), connect_timeout }
+    }
+
+    /// The current runtime's pool, for what is no provider.
+    pub fn client(self) -> Result<Client, String> {
+        self.pool().map_err(|failure| failure.message)
     }
 
     /// The current runtime's pool.
