@@ -1,0 +1,144 @@
+//! How close flows come to their critical path, how much of their prompts is a shared prefix, and
+//! how the executor's own work grows with the job.
+
+use std::time::{Duration, Instant};
+
+use axon::testing::{Script, cited};
+use axon::{Call, Document, Executor, HostedModel, Provider, axon};
+use axon_mock::{Api, MockServer, Reply};
+
+axon! {
+    flow Fork(doc: Document) -> String {
+        step A { given: doc  ask: "Wait 200." }
+        step B { given: doc  ask: "Wait 200." }
+        step C { given: doc  ask: "Wait 200." }
+        step Join { given: [A.output, B.output, C.output]  ask: "Wait 200." }
+    }
+
+    flow Each(items: List<Integer>) -> List<String> {
+        for item in items { step Item { given: item  ask: "Wait 1000." } }
+        return Item.output
+    }
+
+    flow Uneven(doc: Document) -> String {
+        step Slow { given: doc  ask: "Wait 700." }
+        step Quick { given: doc  ask: "Wait 100." }
+        step Second { given: Quick.output  ask: "Wait 300." }
+        step Third { given: Second.output  ask: "Wait 400." }
+        step Aside { given: Quick.output  ask: "Wait 500." }
+        step Join { given: [Slow.output, Third.output, Aside.output]  ask: "Wait 200." }
+    }
+
+    flow Five(doc: Document) -> String {
+        step Parties { given: doc  ask: "Who are the parties?" }
+        step Dates { given: [Parties.output, doc]  ask: "Which dates bind them?" }
+        step Sums { given: [doc, Dates.output]  ask: "Which sums fall due?" }
+        step Risks { given: [Sums.output, Parties.output, doc]  ask: "What are the risks?" }
+        step Advice { given: [doc, Risks.output]  ask: "What should change?" }
+    }
+
+    flow Facts(doc: Document) -> List<CitedFact> {
+        step Find { given: doc  ask: "List the facts." }
+    }
+}
+
+fn executor(provider: Provider, server: &MockServer) -> Executor {
+    let model = HostedModel::new(provider).model("bench").api_key(axon_mock::KEY);
+    Executor::new(model.base_url(server.base_url()))
+}
+
+fn clause(number: usize) -> String {
+    format!("Under clause {number} the buyer pays {} euros for each crate.\n", number * 7919 % 1000)
+}
+
+async fn median_ms<F: Future>(mut work: impl FnMut() -> F) -> f64 {
+    let mut times = Vec::new();
+    for _ in 0..5 {
+        let started = Instant::now();
+        work().await;
+        times.push(started.elapsed().as_secs_f64() * 1e3);
+    }
+    times.sort_by(f64::total_cmp);
+    times[2]
+}
+
+async fn critical_paths(doc: &Document) {
+    let server = MockServer::start(Api::Compat, |request| {
+        let text = request.text();
+        let millis =
+            text.split_once("Wait ").and_then(|(_, rest)| rest.split_once('.')?.0.parse().ok());
+        Reply::value("done").after(Duration::from_millis(millis.unwrap()))
+    });
+    let on = &executor(Provider::Compat, &server);
+    let items = Vec::from_iter(0..100);
+    let times = [
+        (
+            "three steps and a join",
+            400.0,
+            median_ms(|| async { fork(doc).on(on).await.unwrap() }).await,
+        ),
+        (
+            "for over 100 items",
+            1000.0,
+            median_ms(|| async { each(items.clone()).on(on).await.unwrap() }).await,
+        ),
+        ("uneven steps", 1000.0, median_ms(|| async { uneven(doc).on(on).await.unwrap() }).await),
+    ];
+    for (name, path, took) in times {
+        println!(
+            "{name}: {took:.1} ms, {:.2}% over the critical path",
+            (took / path - 1.0) * 100.0
+        );
+    }
+}
+
+async fn shared_prefix(doc: &Document) {
+    let server = MockServer::start(Api::Anthropic, |_| Reply::value("An answer. ".repeat(40)));
+    five(doc).on(&executor(Provider::Anthropic, &server)).await.unwrap();
+    // The prompt as the provider's cache reads it, up to its last mark.
+    let marked = |request: &axon_mock::Request| {
+        let prompt = format!("{}{}", request.body["system"], request.body["messages"]);
+        prompt[..prompt.rfind("\"cache_control\"").unwrap_or(0)].to_owned()
+    };
+    let requests = server.requests();
+    let shares = requests[1..].iter().map(|later| {
+        let is_sent = marked(later) == marked(&requests[0]);
+        if is_sent { marked(later).len() as f64 / later.size as f64 * 100.0 } else { 0.0 }
+    });
+    let least = shares.fold(f64::INFINITY, f64::min);
+    println!(
+        "five steps over one document: {least:.1}% or more of each later request is a marked prefix already sent"
+    );
+}
+
+async fn growth() {
+    for count in [100, 1_000, 10_000] {
+        let doc = Document::new((0..count).map(clause).collect::<String>());
+        // Every other quote differs in its spacing, which takes the slow way.
+        let quote = |n| if n % 2 == 0 { clause(n) } else { clause(n).replace(' ', "  ") };
+        let found: Vec<_> = (0..count).map(|n| cited("The price", &quote(n))).collect();
+        let on = &Script::new().reply("Find", found).reply("Item", "done").executor();
+        let call = || -> Call<_> { facts(&doc).on(on) };
+        let plain = median_ms(|| async { call().await.unwrap() }).await;
+        let traced = median_ms(|| async { call().traced().await.unwrap() }).await;
+        let streamed = median_ms(|| async {
+            let mut updates = call().stream();
+            while updates.next().await.transpose().unwrap().is_some() {}
+        });
+        let streamed = streamed.await;
+        let items = || Vec::from_iter(0..count as i64);
+        let looped = median_ms(|| async { each(items()).on(on).await.unwrap() }).await;
+        println!(
+            "{count} quotes in {} KB: {plain:.2} ms, traced {traced:.2} ms, streamed {streamed:.2} ms; \
+             a loop of {count} steps: {looped:.2} ms",
+            doc.as_str().len() / 1000,
+        );
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    growth().await;
+    shared_prefix(&Document::new((0..400).map(clause).collect::<String>())).await;
+    critical_paths(&Document::new((0..70).map(clause).collect::<String>())).await;
+}
