@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use axon_core::eval::Violation;
 use axon_core::ir::{
-    Ask, Program, Standing, Task, TypeId, TypeKind, Weave, WeaveFormat, WeaveStyle, Word,
+    Ask, Op, Program, Standing, Task, TypeId, TypeKind, Weave, WeaveFormat, WeaveStyle, Word,
 };
 use axon_core::value::{Text, Value};
 use serde::Deserialize;
@@ -134,13 +134,19 @@ impl Asking<'_> {
             names.into_iter().map(|name| WeaveSource { name, seed: None }).collect();
         site.run.record(|record| {
             for source in &mut sources {
-                let (name, within) = match source.name.split_once('[') {
-                    Some((step, item)) => (step, format!("{}for[{item}/", site.id.within)),
-                    None => (&*source.name, site.id.within.clone()),
+                let seed = |name: &str, inside: &str| {
+                    let (flow, within) = (site.id.flow.clone(), site.id.within.clone() + inside);
+                    record
+                        .seeds
+                        .get(&StepId { flow, name: name.to_owned().into(), within })
+                        .copied()
                 };
-                let id =
-                    StepId { flow: site.id.flow.clone(), name: name.to_owned().into(), within };
-                source.seed = record.seeds.get(&id).copied();
+                source.seed = match source.name.split_once('[') {
+                    Some((step, item)) => (self.step.frame.graph.nodes.iter())
+                        .filter(|node| matches!(node.op, Op::Loop(_)))
+                        .find_map(|each| seed(step, &format!("{}[{item}/", each.name))),
+                    None => seed(&source.name, ""),
+                };
             }
         });
         Some((sources, rule))
