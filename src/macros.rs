@@ -23,3 +23,7 @@ macro_rules! include_axon {
 #[allow(rustdoc::invalid_codeblock_attributes, reason = "AXON examples name their error")]
 #[doc = include_str!("../docs/guide.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/runtime.md")]
+struct Runtime;

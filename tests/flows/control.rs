@@ -204,3 +204,17 @@ async fn a_reply_past_the_limit_is_refused() {
         "limit of 50",
     );
 }
+
+#[tokio::test]
+async fn a_higher_limit_on_replies_holds_from_the_wire_to_the_decoder() {
+    let long = "a".repeat(17 << 20);
+    let server =
+        axon_mock::MockServer::scripted(axon_mock::Api::Compat, [axon_mock::Reply::value(&*long)]);
+    let model =
+        axon::HostedModel::new(axon::Provider::Compat).model("m").base_url(server.base_url());
+    let executor = Executor::new(model.api_key(axon_mock::KEY));
+    let read = |executor| call(&one_step("", "String", ""), json!({})).on(executor);
+    assert_has(read(&executor).await.unwrap_err().message(), "limit of 16 MiB");
+    let roomy = executor.clone().with_limits(Limits { reply_bytes: 18 << 20, ..Limits::default() });
+    assert!(read(&roomy).await.unwrap() == long.into());
+}

@@ -34,10 +34,7 @@ static DECLINED: LazyLock<Shape> = LazyLock::new(|| {
 });
 
 pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, DecodeError> {
-    let decode = |shape: &Shape| match &response.structured {
-        Some(data) => shape.conform(data.clone()),
-        None => shape.decode(&response.content),
-    };
+    let decode = |shape: &Shape| shape.read(response);
     let mut envelope = match decode(&plan.shape) {
         Ok(decoded) => unpack(plan, decoded),
         Err(fault) if fault.is_cut_off() => return Err(fault),

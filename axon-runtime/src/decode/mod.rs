@@ -37,12 +37,11 @@ use serde_json::Value;
 pub use error::DecodeError;
 pub use repair::Repair;
 
+use crate::model::{MAX_REPLY_BYTES, ModelResponse};
 use node::Node;
 use repair::Repairs;
 use rule::Rules;
 
-/// The most bytes that a reply may have.
-const MAX_BYTES: usize = 16 << 20;
 /// The most lists and objects that may be open at once.
 const MAX_DEPTH: usize = 128;
 
@@ -69,10 +68,18 @@ impl Shape {
 
     /// The one answer that a complete reply gives.
     pub fn decode(&self, reply: &str) -> Result<Decoded, DecodeError> {
-        if reply.len() > MAX_BYTES {
+        if reply.len() > MAX_REPLY_BYTES {
             return Err(DecodeError::whole("the reply is longer than the limit of 16 MiB"));
         }
         answer::decode(&self.rules, reply).map(Decoded::new)
+    }
+
+    /// The answer in a model's reply, whose size the executor has already held against its limit.
+    pub(crate) fn read(&self, response: &ModelResponse) -> Result<Decoded, DecodeError> {
+        match &response.structured {
+            Some(data) => self.conform(data.clone()),
+            None => answer::decode(&self.rules, &response.content).map(Decoded::new),
+        }
     }
 
     /// Like [`decode`](Self::decode), for data that is already parsed.
@@ -86,7 +93,7 @@ impl Shape {
     ///
     /// Open strings, lists and objects are closed, and an unfinished number or key is left out.
     pub fn partial(&self, prefix: &str) -> Option<Value> {
-        (prefix.len() <= MAX_BYTES).then(|| answer::partial(&self.rules, prefix))?
+        (prefix.len() <= MAX_REPLY_BYTES).then(|| answer::partial(&self.rules, prefix))?
     }
 }
 

@@ -10,6 +10,8 @@ use axon_core::value::Media;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::MAX_REPLY_BYTES;
+
 /// One call to a model. A clone is cheap: large text is shared.
 #[derive(Debug, Clone, Default)]
 pub struct ModelRequest {
@@ -38,6 +40,8 @@ pub struct ModelRequest {
     pub temperature: Option<f64>,
     /// The most tokens in the reply.
     pub max_tokens: Option<u32>,
+    /// The most bytes in the reply, if the executor allows more than [`MAX_REPLY_BYTES`].
+    pub max_bytes: Option<usize>,
     /// Where the reply's text goes as it arrives. With none, the client need not stream.
     pub on_text: Option<TextSink>,
 }
@@ -239,6 +243,11 @@ impl Message {
 }
 
 impl ModelRequest {
+    /// The most bytes that a client should read of the reply.
+    pub fn reply_limit(&self) -> usize {
+        self.max_bytes.unwrap_or_default().max(MAX_REPLY_BYTES)
+    }
+
     /// How many bytes of text its messages hold.
     pub(crate) fn text_bytes(&self) -> u64 {
         self.messages.iter().flat_map(Message::texts).map(|text| text.len() as u64).sum()

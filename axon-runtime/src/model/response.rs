@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Echo, ToolCall};
 
-/// The most bytes in a reply.
+/// The most bytes in a reply, unless the executor has another limit.
 pub const MAX_REPLY_BYTES: usize = 16 << 20;
 
 /// A model's reply.

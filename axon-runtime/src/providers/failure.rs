@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value as Json;
 
-use crate::model::{MAX_REPLY_BYTES, ModelFault};
+use crate::model::ModelFault;
 
 /// A try that gave no reply. Its message may hold a secret until it is redacted.
 #[derive(Debug)]
@@ -71,8 +71,8 @@ impl Failure {
         Self::transient(ModelFault::BadResponse, message)
     }
 
-    pub fn too_large() -> Self {
-        let message = format!("the reply is over the limit of {} MiB", MAX_REPLY_BYTES >> 20);
+    pub fn too_large(limit: usize) -> Self {
+        let message = format!("the reply is over the limit of {} MiB", limit >> 20);
         Self::lasting(ModelFault::BadResponse, message)
     }
 

@@ -109,10 +109,7 @@ impl Site<'_> {
             ..self.request()
         };
         let response = self.call_model(&request).await?;
-        let verdicts = match response.structured {
-            Some(data) => shape.conform(data),
-            None => shape.decode(&response.content),
-        };
+        let verdicts = shape.read(&response);
         let failure = |(index, question): (usize, &&Question)| match &verdicts {
             Ok(verdicts) => {
                 let verdict: &Json = &verdicts.value[key(index)];

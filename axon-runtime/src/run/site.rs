@@ -62,7 +62,8 @@ impl Site<'_> {
     /// A request from here, with no prompt yet.
     pub fn request(&self) -> ModelRequest {
         let (flow, step) = (self.id.flow.clone(), self.id.name.clone());
-        ModelRequest { flow, step, attempt: 1, effort: self.effort, ..ModelRequest::default() }
+        let (effort, max_bytes) = (self.effort, Some(self.run.settings().limits.reply_bytes));
+        ModelRequest { flow, step, attempt: 1, effort, max_bytes, ..ModelRequest::default() }
     }
 
     /// Makes one call. A reply that was cut off or refused is an error.

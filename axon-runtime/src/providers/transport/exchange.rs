@@ -50,7 +50,9 @@ impl<'a> Exchange<'a> {
             kind if kind.contains("ndjson") => {
                 Box::pin(self.read_lines(response, api, reply)).await
             }
-            _ => api.read_whole(&self.read_body(response).await?, reply),
+            _ => {
+                api.read_whole(&self.read_body(response, reply.request.reply_limit()).await?, reply)
+            }
         }
     }
 
@@ -60,7 +62,7 @@ impl<'a> Exchange<'a> {
             Some(body) => self.send(Method::POST, url, serde_json::to_vec(&body)?).await?,
             None => self.send(Method::GET, url, Vec::new()).await?,
         };
-        Ok(serde_json::from_str(&self.read_body(response).await?)?)
+        Ok(serde_json::from_str(&self.read_body(response, MAX_REPLY_BYTES).await?)?)
     }
 
     async fn send(&self, method: Method, url: &Url, body: Vec<u8>) -> Result<Response, Failure> {
@@ -83,7 +85,7 @@ impl<'a> Exchange<'a> {
         }
         let headers = std::mem::take(response.headers_mut());
         // The status says enough if the body does not arrive.
-        let body = self.read_body(response).await.unwrap_or_default();
+        let body = self.read_body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
         Err(Failure::from_status(status.as_u16(), &headers, body.as_bytes()))
     }
 
@@ -98,15 +100,15 @@ impl<'a> Exchange<'a> {
         Ok(timeout(self.idle, work).await.map_err(silent)??)
     }
 
-    async fn read_body(&self, mut response: Response) -> Result<String, Failure> {
+    async fn read_body(&self, mut response: Response, limit: usize) -> Result<String, Failure> {
         let expected = response.content_length().unwrap_or(0);
-        if expected > MAX_REPLY_BYTES as u64 {
-            return Err(Failure::too_large());
+        if expected > limit as u64 {
+            return Err(Failure::too_large(limit));
         }
         let mut body = Vec::with_capacity(expected as usize);
         while let Some(chunk) = self.unless_idle(response.chunk()).await? {
-            if body.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(Failure::too_large());
+            if body.len() + chunk.len() > limit {
+                return Err(Failure::too_large(limit));
             }
             body.extend_from_slice(&chunk);
         }
@@ -121,11 +123,11 @@ impl<'a> Exchange<'a> {
         api: &dyn Api,
         reply: &mut Reply<'_>,
     ) -> Result<(), Failure> {
-        let unparsed = &AtomicUsize::new(0);
+        let (unparsed, limit) = (&AtomicUsize::new(0), reply.request.reply_limit());
         let chunks = stream::try_unfold(response, move |mut response| async move {
             let Some(chunk) = self.unless_idle(response.chunk()).await? else { return Ok(None) };
-            if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > MAX_REPLY_BYTES {
-                return Err(Failure::too_large());
+            if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > limit {
+                return Err(Failure::too_large(limit));
             }
             Ok(Some((chunk, response)))
         });
@@ -150,12 +152,12 @@ impl<'a> Exchange<'a> {
         api: &dyn Api,
         reply: &mut Reply<'_>,
     ) -> Result<(), Failure> {
-        let mut line = Vec::new();
+        let (mut line, limit) = (Vec::new(), reply.request.reply_limit());
         while let Some(chunk) = self.unless_idle(response.chunk()).await? {
             for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
                 line.extend_from_slice(piece);
-                if line.len() > MAX_REPLY_BYTES {
-                    return Err(Failure::too_large());
+                if line.len() > limit {
+                    return Err(Failure::too_large(limit));
                 }
                 if piece.ends_with(b"\n") {
                     read_event(str::from_utf8(&line).map_err(Failure::garbled)?, api, reply)?;
@@ -177,5 +179,6 @@ fn read_event(data: &str, api: &dyn Api, reply: &mut Reply<'_>) -> Result<(), Fa
         "[DONE]" => reply.closed = true,
         data => api.read_event(data, reply)?,
     }
-    if reply.size > MAX_REPLY_BYTES { Err(Failure::too_large()) } else { Ok(()) }
+    let limit = reply.request.reply_limit();
+    if reply.size > limit { Err(Failure::too_large(limit)) } else { Ok(()) }
 }
