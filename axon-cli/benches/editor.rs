@@ -34,7 +34,7 @@ fn median(mut work: impl FnMut(usize)) -> Duration {
 }
 
 fn main() {
-    for flows in [5, 500, 20_000] {
+    for flows in [5, 500, 18_000] {
         let text: String = (0..flows).map(|n| FLOW.replace('#', &n.to_string())).collect();
         let mut editor = Editor::start(Folder::new());
         let fmt = median(|_| drop(editor.folder.piped(&text, "fmt -").exits(0)));
