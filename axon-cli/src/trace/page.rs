@@ -67,7 +67,7 @@ fn header(story: &Story<'_>, chain: &Result<(), TraceError>) -> Markup {
             p.dim {
                 (story.trace.backend_name) " · " (millis(story.trace.duration_ms)) " · "
                 (terminal::usage(story.usage()))
-                @if retries > 0 { " · " (count(retries, "failed attempt")) }
+                @if retries > 0 { " · " (count(retries, "extra attempt")) }
             }
             @match chain {
                 Ok(()) => p.badge.good title={ "Seal " (story.trace.seal) } { "Hash chain intact" },
@@ -85,7 +85,7 @@ fn timeline(story: &Story<'_>) -> Markup {
             span {}
             span.ticks { @for quarter in 0..5 { span { (millis(total * f64::from(quarter) / 4.0)) } } }
         }
-        @for (index, step) in story.steps.iter().enumerate() {
+        @for (index, step) in story.steps.iter().enumerate().filter(|(_, step)| !step.is_flow()) {
             a.row href={ "#step-" (index) } {
                 span.name { (step.label()) }
                 span.track {
