@@ -51,6 +51,13 @@ impl Failure {
     pub fn report(mut self) -> Self {
         if let Some(message) = self.message.take() {
             terminal::note(format_args!("{BAD}error{BAD:#}: {}", escaped(&message)));
+            // The library names the feature that it lacks, but not how this program gets it.
+            if ["feature of the `axon`", "`--features"].iter().any(|words| message.contains(words))
+            {
+                terminal::note(
+                    "help: install with `cargo install --path axon-cli --features full`",
+                );
+            }
         }
         self
     }

@@ -66,6 +66,11 @@ impl Loaded {
         self.program.ir().flows.iter().filter_map(|flow| self.program.flow(&flow.name))
     }
 
+    pub fn has_model_step(&self) -> bool {
+        let mut nodes = self.program.ir().graphs.iter().flat_map(|graph| graph.nodes.iter());
+        nodes.any(|node| matches!(node.op, Op::Ask(_)))
+    }
+
     /// The flow of this name or, with none, the only one that no other applies.
     pub fn flow(&self, name: Option<&str>) -> Outcome<Flow> {
         let ir = self.program.ir();

@@ -9,9 +9,6 @@ use clap::builder::PossibleValuesParser;
 
 use crate::failure::{Failure, Outcome};
 
-const INSTALL: &str =
-    "`cargo install --path axon-cli --features full` builds `axon` with every part";
-
 #[derive(clap::Args, Clone, Default)]
 #[group(skip)]
 pub struct Args {
@@ -39,10 +36,7 @@ impl Args {
             Some(spec) => axon::model(&spec),
             None => axon::model_from_env_or_local(),
         };
-        model.map(Executor::new).map_err(|error| match error.message() {
-            why if why.contains("--features") => Failure::usage(format_args!("{why}\n{INSTALL}")),
-            why => Failure::usage(why),
-        })
+        model.map(Executor::new).map_err(Failure::usage)
     }
 
     fn spec(&self, recorded: Option<&str>) -> Option<String> {

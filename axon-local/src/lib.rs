@@ -28,6 +28,7 @@ use axon_runtime::model::{
 use tokio::sync::oneshot;
 
 pub use crate::embedding::{DEFAULT_EMBEDDING_MODEL, LocalEmbedder};
+pub use crate::store::PROGRESS_BARS;
 use crate::store::Store;
 use crate::worker::Job;
 

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+use axon::memory::InMemoryBackend;
 use axon::{ErrorKind, Executor, Flow, Progress};
 use axon_runtime::model::{ModelFault, Usage};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
 use crate::failure::{Failure, Outcome};
-use crate::run::progress;
+use crate::run::{Surroundings, progress};
 use crate::terminal::{self, BAD, BOLD, Format, one_line, shortened};
 use crate::{load, model, signal};
 use case::Case;
@@ -32,6 +33,8 @@ pub struct Args {
     /// A model, as PROVIDER/MODEL; give several to compare them
     #[arg(short, long = "model", value_name = "MODEL", value_delimiter = ',')]
     models: Vec<String>,
+    #[command(flatten)]
+    surroundings: Surroundings,
     /// Exit 1 if a model passes less than this share of the cases
     #[arg(long, default_value_t = 1.0, value_parser = share, value_name = "0..1")]
     threshold: f64,
@@ -91,7 +94,7 @@ pub fn run(args: &Args) -> Outcome {
     let mut scores = Vec::new();
     let finished = signal::until_interrupted(async {
         for executor in executors {
-            scores.push(score(&flow, &cases, executor, args.jobs).await?);
+            scores.push(score(&flow, &cases, args.surroundings.apply(executor), args).await?);
         }
         Ok(())
     });
@@ -111,12 +114,7 @@ pub fn run(args: &Args) -> Outcome {
     }
 }
 
-async fn score(
-    flow: &Flow,
-    cases: &[Case],
-    executor: Executor,
-    jobs: NonZeroUsize,
-) -> Outcome<Score> {
+async fn score(flow: &Flow, cases: &[Case], executor: Executor, args: &Args) -> Outcome<Score> {
     let model = executor.model_name().to_owned();
     let bar =
         progress::bar("{msg} {wide_bar} {pos}/{len} {elapsed}").with_message(one_line(&model));
@@ -132,13 +130,17 @@ async fn score(
     });
     let started = Instant::now();
     let attempt = async |case: &Case| {
-        // No case may find what another remembered.
-        let executor = executor.clone().with_session(format!("eval/{model}/{}", case.line));
+        let executor = match args.surroundings.session {
+            Some(_) => executor.clone(),
+            // No case may find what another remembered, in this evaluation or an earlier one.
+            None => (executor.clone().with_memory(InMemoryBackend::new()))
+                .with_persistent_memory(InMemoryBackend::new()),
+        };
         trial(flow, case, &executor).await
     };
     let mut trials: Vec<_> = stream::iter(cases)
         .map(async |case| attempt(case).await.map(|trial| (case, trial)))
-        .buffer_unordered(jobs.get())
+        .buffer_unordered(args.jobs.get())
         .inspect(|_| bar.inc(1))
         .try_collect()
         .await?;

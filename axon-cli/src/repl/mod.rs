@@ -142,8 +142,9 @@ impl Repl<'_> {
         let assignments = assignments.iter().map(|text| Assignment::parse(text));
         let assignments = assignments.collect::<Result<_, _>>().map_err(Failure::usage)?;
         let plan = Plan::new(loaded, flow, &arguments::Args { assignments, object: None })?;
+        let has_model = |executor: &Executor| executor.model_name() != model::Missing::NAME;
         let executor = match &self.executor {
-            Some(executor) if executor.model_name() != model::Missing::NAME => executor,
+            Some(executor) if has_model(executor) || !loaded.has_model_step() => executor,
             _ => self.executor.insert(self.setup.executor(loaded)?),
         };
         // Only Ctrl-C is caught, or the prompt would be deaf to a request to terminate from now on.

@@ -8,8 +8,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use axon::tools::ToolMode;
 use axon::{Executor, Inputs, Program};
-use axon_core::ir::{self, Field, Op, RunArg};
+use axon_core::ir::{self, Field, RunArg};
 
 use crate::failure::{self, Failure, Outcome};
 use crate::load::{self, Loaded};
@@ -40,18 +41,34 @@ pub struct Args {
 pub struct Setup {
     #[command(flatten)]
     model: model::Args,
+    #[command(flatten)]
+    surroundings: Surroundings,
+}
+
+/// The options that say what a flow may touch.
+#[derive(clap::Args)]
+pub struct Surroundings {
+    /// Whether tools really run: real, stub, or hybrid to stub those that cannot
+    #[arg(long, value_name = "MODE", default_value = "real")]
+    tool_mode: ToolMode,
+    /// Keep memories and stored replies under this name
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
+}
+
+impl Surroundings {
+    pub fn apply(&self, executor: Executor) -> Executor {
+        executor.with_tool_mode(self.tool_mode).with_session(self.session.as_deref().unwrap_or(""))
+    }
 }
 
 impl Setup {
     /// An executor for this program. One with no model step needs no model.
     pub fn executor(&self, loaded: &Loaded) -> Outcome<Executor> {
-        self.model.executor(loaded.backend.as_deref()).or_else(|missing| {
-            let mut nodes = loaded.program.ir().graphs.iter().flat_map(|graph| graph.nodes.iter());
-            if nodes.any(|node| matches!(node.op, Op::Ask(_))) {
-                return Err(missing);
-            }
-            Ok(Executor::new(model::Missing))
-        })
+        let executor = self.model.executor(loaded.backend.as_deref()).or_else(|missing| {
+            if loaded.has_model_step() { Err(missing) } else { Ok(Executor::new(model::Missing)) }
+        })?;
+        Ok(self.surroundings.apply(executor))
     }
 }
 

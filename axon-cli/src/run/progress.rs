@@ -23,6 +23,8 @@ pub fn bar(template: &str) -> ProgressBar {
     let bar = ProgressBar::new_spinner()
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()))
         .with_finish(ProgressFinish::AndClear);
+    #[cfg(any(feature = "local", feature = "embeddings"))]
+    let bar = axon_local::PROGRESS_BARS.add(bar);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }

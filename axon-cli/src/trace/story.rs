@@ -224,6 +224,15 @@ pub fn lines(event: &Event) -> Vec<(Tone, String)> {
             let reported = confidence.map_or("not reported".into(), |value| value.to_string());
             (verdict(*passed), format!("confidence {reported}, floor {floor}"))
         }
+        Event::ToolCall { tool, arguments } => (Tone::Plain, format!("use {tool} {arguments}")),
+        Event::ToolResult { tool, error: Some(error), .. }
+        | Event::ToolRefused { tool, reason: error } => (Tone::Bad, format!("{tool}: {error}")),
+        Event::ToolResult { tool, stub: true, .. } => {
+            (Tone::Doubtful, format!("a stub answered for {tool}"))
+        }
+        Event::ToolResult { tool, duration_ms, .. } => {
+            (Tone::Plain, format!("{tool} answered in {}", millis(*duration_ms)))
+        }
         Event::MemoryRead { memory, query, entries } => {
             (Tone::Plain, format!("recalled {entries} from {memory} for {query:?}"))
         }
@@ -264,8 +273,11 @@ pub fn purpose_words(purpose: Purpose) -> &'static str {
     }
 }
 
-/// What a model said, with its calls of tools, if the event is a reply.
+/// What a tool gave, or what a model said with its calls of tools.
 pub fn reply_text(event: &Event) -> Option<String> {
+    if let Event::ToolResult { result, error: None, .. } = event {
+        return Some(result.as_str().map_or_else(|| format!("{result:#}"), str::to_owned));
+    }
     let Event::ModelResponse { content, tool_calls, .. } = event else { return None };
     let calls = tool_calls.iter().map(|call| format!("{}({})", call.name, call.arguments));
     let text = (!content.is_empty()).then(|| content.clone());

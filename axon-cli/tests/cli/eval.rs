@@ -88,3 +88,20 @@ fn an_account_with_no_credit_is_an_error_and_not_a_score() {
         ""
     );
 }
+
+#[test]
+fn no_case_finds_what_another_remembered() {
+    let program = "memory Near { store: session }  memory Far { store: persistent }
+        flow Count(note: String) -> Integer {
+            remember(note) -> Near  remember(note) -> Far
+            let near = recall(\"tea\") from Near
+            let far = recall(\"tea\") from Far
+            return near.length + far.length
+        }";
+    let cases = ["green tea", "black tea"]
+        .map(|note| json!({"args": {"note": note}, "expect": 2}).to_string());
+    let server = server();
+    let folder = folder(&cases.join("\n")).with("lease.axon", program).on(&server);
+    folder.axon(&format!("{EVAL} --jobs 1")).exits(0).prints("2/2");
+    assert!(!folder.path(".axon").exists());
+}

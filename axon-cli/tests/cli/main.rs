@@ -7,6 +7,8 @@ mod describe;
 mod eval;
 mod fmt;
 mod folder;
+#[cfg(feature = "full")]
+mod full;
 mod lease;
 mod lens;
 mod lsp;

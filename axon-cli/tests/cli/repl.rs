@@ -41,3 +41,14 @@ fn declarations_are_listed_and_saved_but_not_over_a_file() {
     folder.piped(".save lease.txt", "repl").exits(2).says("exists");
     assert_eq!(folder.piped("run F()", "repl lib/a.axon").exits(0).values(), [json!({"n": 1})]);
 }
+
+#[test]
+fn session_memory_lasts_from_run_to_run() {
+    let script = "memory Notes { store: session }
+        flow Keep(note: String) -> String { remember(note) -> Notes  return note }
+        run Keep(\"green tea\")
+        flow Find() -> List<Chunk> { let found = recall(\"tea\") from Notes  return found }
+        run Find()";
+    let done = Folder::new().piped(script, "repl").exits(0);
+    assert_eq!(done.values(), [json!("green tea"), json!(["green tea"])]);
+}

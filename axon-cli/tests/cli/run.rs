@@ -218,3 +218,24 @@ fn a_prompt_offers_null_as_the_only_other_value() {
     let dry = lease::folder().axon(&format!("{RUN} --dry-run")).exits(0);
     dry.prints(r#""value": string or null"#).prints(r#"["no_answer"]},{"type":"null"}]"#);
 }
+
+#[test]
+fn the_tool_mode_decides_which_tools_really_run() {
+    let program = r#"import axon.tools.{FileReader}
+        tool Crm { read_only: true }
+        flow Both() -> List<String> {
+            step File { use FileReader("note.txt") }
+            step Customer { use Crm("Ann") }
+            return [File.output, Customer.output]
+        }"#;
+    let folder = Folder::new().with("a.axon", program).with("note.txt", "a real note");
+    folder.axon("run a.axon").exits(1).says("Crm");
+    let hybrid = folder.axon("run a.axon --tool-mode hybrid --trace").exits(0).says("warning");
+    assert_eq!(hybrid.values()[0][0], "a real note");
+    (folder.axon("trace --full a.trace.json").prints("FileReader answered in"))
+        .prints("┆ a real note")
+        .prints("! a stub answered for Crm");
+    let stub = folder.axon("run a.axon --tool-mode stub").exits(0);
+    assert!(!stub.stdout.contains("a real note"), "{}", stub.stdout);
+    folder.axon("run a.axon --tool-mode fake").exits(2).says("hybrid");
+}

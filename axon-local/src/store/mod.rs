@@ -20,6 +20,7 @@ pub use self::cache::Contents;
 use self::cache::Entry;
 pub use self::hub::Download;
 use self::hub::{Hub, Repository};
+pub use self::progress::PROGRESS_BARS;
 use crate::OrFault;
 use crate::chat::Template;
 use crate::llama::{Config, Llama};
