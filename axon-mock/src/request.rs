@@ -32,6 +32,7 @@ impl Request {
     pub fn key(&self) -> Option<&str> {
         match self.api {
             Api::Gemini => self.header("x-goog-api-key"),
+            Api::Anthropic if self.header("x-api-key").is_some() => self.header("x-api-key"),
             _ => self.header("authorization")?.strip_prefix("Bearer "),
         }
     }
