@@ -151,6 +151,14 @@ fn attempt(attempt: &Attempt<'_>, sources: &Sources<'_>) -> Markup {
                 }
             }
         }
+        @let beliefs = attempt.beliefs();
+        @if !beliefs.is_empty() { h4 { "Beliefs" } }
+        @for found in beliefs {
+            p.line.belief {
+                (mark(Tone::Plain))
+                span { b { (found.kind) } " " span.dim { (found.confidence) } " " (found.belief) }
+            }
+        }
     }
 }
 

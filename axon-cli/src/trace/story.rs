@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use axon_core::value::Citation;
+use axon_lens::Belief;
 use axon_runtime::model::{Purpose, Stop, Usage};
 use axon_runtime::trace::{Event, Row};
 use axon_runtime::{Failure, StepId, Trace};
@@ -169,6 +170,23 @@ impl<'a> Step<'a> {
         parts.extend((self.usage.calls > 0).then(|| count(self.usage.total_tokens(), "token")));
         parts.extend(self.was_cut_short().then(|| "stopped before its end".into()));
         parts.join(" · ")
+    }
+}
+
+impl Attempt<'_> {
+    /// What the model held as it answered. A judge's words are not the step's.
+    pub fn beliefs(&self) -> Vec<Belief> {
+        let (mut beliefs, mut is_answer) = (Vec::new(), true);
+        for event in &self.events {
+            match event {
+                Event::ModelCall { purpose, .. } => is_answer = *purpose == Purpose::Answer,
+                Event::ModelResponse { content, .. } if is_answer => {
+                    beliefs.extend(axon_lens::extract(content));
+                }
+                _ => {}
+            }
+        }
+        beliefs
     }
 }
 

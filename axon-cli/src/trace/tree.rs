@@ -74,7 +74,13 @@ impl Tree<'_> {
             let lines = story::lines(event).into_iter();
             lines.map(move |(tone, line)| Branch { body: body.clone(), ..self.leaf(tone, &line) })
         };
-        attempt.events.iter().flat_map(branches).collect()
+        let beliefs = attempt.beliefs().into_iter().map(|found| {
+            self.leaf(
+                Tone::Plain,
+                &format!("{} {}: {}", found.kind, found.confidence, found.belief),
+            )
+        });
+        attempt.events.iter().flat_map(branches).chain(beliefs).collect()
     }
 
     fn body(&self, event: &Event) -> String {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use axon_mock::{Api, MockServer};
+use axon_mock::{Api, MockServer, Reply};
 use serde_json::{Value, json};
 
 use crate::Folder;
@@ -27,6 +27,23 @@ fn the_tree_has_each_attempt_with_its_failures() {
         .prints("rent`: expected a whole number")
         .prints(r#"quote from lease.txt: "Ann Lee rents the flat""#);
     traced().axon("trace --full lease.trace.json").prints("Who rents").prints("┆ for 900 a month.");
+}
+
+#[test]
+fn the_tree_and_the_page_show_the_beliefs_of_each_step() {
+    let server = MockServer::start(Api::Compat, |request| match request.text() {
+        text if text.contains("Who rents") => lease::answer(request),
+        _ => Reply::value("It is short. I assume the <b>rent</b> is monthly."),
+    });
+    let folder = lease::folder().on(&server);
+    folder.axon(&format!("{RUN} --trace")).exits(0);
+    let tree = folder.axon("trace lease.trace.json").exits(0).stdout;
+    let belief = tree.find("assumption 0.5: I assume the <b>rent</b> is monthly").unwrap();
+    assert!(tree.find("✓ Worry").unwrap() < belief && tree.matches("assumption").count() == 1);
+    folder.axon("trace lease.trace.json --html page.html").exits(0);
+    assert!(
+        folder.read("page.html").contains("0.5</span> I assume the &lt;b&gt;rent&lt;/b&gt; is")
+    );
 }
 
 #[test]
