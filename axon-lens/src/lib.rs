@@ -11,6 +11,8 @@
 
 mod belief;
 mod extract;
+#[cfg(feature = "proxy")]
+pub mod proxy;
 mod redact;
 
 pub use belief::{Belief, BeliefType};

@@ -116,18 +116,28 @@ fn clause(sentence: &Sentence, cue: &Range<usize>) -> Range<usize> {
         ..(cue.end..sentence.tokens.len()).find(parts).unwrap_or(sentence.tokens.len())
 }
 
-/// The words on one side of a cue, as far as a pause.
+/// The words on one side of a cue, as far as a pause outside brackets.
 fn beside(sentence: &Sentence, cue: &Range<usize>, side: Side) -> Range<usize> {
-    let pauses = |&at: &usize| sentence.word(at).is_pause();
+    let mut depth = 0;
+    let mut pauses = |at: usize, enter: Word, leave: Word| {
+        let word = sentence.word(at);
+        depth += i32::from(word == enter) - i32::from(word == leave);
+        depth < 0 || depth == 0 && word.is_pause() && word != leave
+    };
     match side {
         Side::After => {
-            let end = sentence.tokens.len();
-            cue.end..(cue.end + 1..end).find(pauses).unwrap_or(end)
+            let (start, end) = (
+                cue.end + usize::from(sentence.word(cue.end) == Word::COMMA),
+                sentence.tokens.len(),
+            );
+            start..(start..end).find(|&at| pauses(at, Word::OPEN, Word::CLOSE)).unwrap_or(end)
         }
         Side::Before => {
-            let is_content = |&at: &usize| !pauses(&at) && !CUES.links.contains(sentence.word(at));
-            let end = (0..cue.start).rfind(is_content).map_or(0, |at| at + 1);
-            (0..end).rfind(pauses).map_or(0, |at| at + 1)..end
+            let is_content =
+                |word: Word| word == Word::CLOSE || !word.is_pause() && !CUES.links.contains(word);
+            let end =
+                (0..cue.start).rfind(|&at| is_content(sentence.word(at))).map_or(0, |at| at + 1);
+            (0..end).rfind(|&at| pauses(at, Word::CLOSE, Word::OPEN)).map_or(0, |at| at + 1)..end
         }
     }
 }

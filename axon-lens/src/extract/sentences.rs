@@ -43,7 +43,13 @@ impl Sentence<'_> {
         let (Some(first), Some(last)) = (tokens.first(), tokens.last()) else {
             return String::new();
         };
-        let text = self.text[first.start..last.end].trim_matches([',', ';', ':', ' ']);
+        // Marks such as those of `<div>`, `--flag` and `C++` belong to their word.
+        let start = self.text[..first.start]
+            .trim_end_matches(['<', '{', '#', '-', '+', '~', '&', '€', '£'])
+            .len();
+        let after = self.text[last.end..].trim_start_matches(['>', '}', '#', '+', '/', '€']);
+        let text =
+            self.text[start..self.text.len() - after.len()].trim_matches([',', ';', ':', ' ']);
         if memchr::memchr2(b'\n', b'*', text.as_bytes()).is_none() {
             return text.to_owned();
         }
@@ -218,7 +224,9 @@ impl Scanner<'_> {
             ',' => Word::COMMA,
             ';' => Word::SEMICOLON,
             ':' => Word::COLON,
-            '—' | '–' | '…' | '(' | ')' | '→' => Word::DASH,
+            '—' | '–' | '…' | '→' => Word::DASH,
+            '(' => Word::OPEN,
+            ')' => Word::CLOSE,
             '-' if rest.starts_with(' ') => Word::DASH,
             '%' | ']' => {
                 if let Some(last) = self.tokens.last_mut() {

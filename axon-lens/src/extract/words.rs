@@ -9,8 +9,8 @@ use foldhash::fast::FixedState;
 pub struct Word(u16);
 
 /// How patterns spell the constants of [`Word`], in their order.
-const RESERVED: [&str; 10] =
-    ["EDGE", ",", ";", ":", "DASH", "OTHER", "NUMBER", "-ing", "-ed", "-ly"];
+const RESERVED: [&str; 12] =
+    ["EDGE", ",", ";", ":", "DASH", "(", ")", "OTHER", "NUMBER", "-ing", "-ed", "-ly"];
 
 impl Word {
     /// What lies before and after a sentence.
@@ -18,15 +18,17 @@ impl Word {
     pub const COMMA: Self = Self(1);
     pub const SEMICOLON: Self = Self(2);
     pub const COLON: Self = Self(3);
-    /// A dash, an ellipsis or a bracket.
+    /// A dash or an ellipsis.
     pub const DASH: Self = Self(4);
+    pub const OPEN: Self = Self(5);
+    pub const CLOSE: Self = Self(6);
     /// An unknown word, a name in code, or a quotation.
-    pub const OTHER: Self = Self(5);
-    pub const NUMBER: Self = Self(6);
-    const ENDINGS: [(&str, Self); 3] = [("ing", Self(7)), ("ed", Self(8)), ("ly", Self(9))];
+    pub const OTHER: Self = Self(7);
+    pub const NUMBER: Self = Self(8);
+    const ENDINGS: [(&str, Self); 3] = [("ing", Self(9)), ("ed", Self(10)), ("ly", Self(11))];
 
     pub fn is_pause(self) -> bool {
-        self.0 <= Self::DASH.0
+        self.0 <= Self::CLOSE.0
     }
 
     pub fn index(self) -> usize {

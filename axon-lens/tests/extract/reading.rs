@@ -22,6 +22,12 @@ fn evidence_is_the_cause_or_the_source_and_keeps_its_dots() {
         ("A retry has caused the duplicate.", Some("A retry")),
         ("According to src/app.rs, the limit is 1,000.", Some("src/app.rs")),
         ("The logs clearly show a timeout.", Some("The logs")),
+        (
+            "It fails because --sum calls add(a, b) in C++, sadly.",
+            Some("--sum calls add(a, b) in C++"),
+        ),
+        ("It fails (because of the <div>) at times.", Some("the <div>")),
+        ("The retry (one, two) caused it.", Some("The retry (one, two)")),
         ("The outage was not caused by the deploy.", None),
     ] {
         assert_eq!(only(text).evidence.as_deref(), evidence, "{text}");

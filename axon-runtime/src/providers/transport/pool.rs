@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use std::time::Duration;
 
-use reqwest::{Client, Url};
+use reqwest::{Client, ClientBuilder, Url};
 use rustls::{ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::runtime::{Handle, Id};
@@ -61,7 +61,7 @@ impl Route {
         if let Some(client) = find(&POOLS.read().unwrap_or_else(PoisonError::into_inner)) {
             return Ok(client);
         }
-        let client = self.build().map_err(|error| {
+        let client = self.builder().and_then(|builder| Ok(builder.build()?)).map_err(|error| {
             Failure::lasting(ModelFault::Setup, format!("cannot set up HTTP: {error}"))
         })?;
         let mut pools = POOLS.write().unwrap_or_else(PoisonError::into_inner);
@@ -78,7 +78,7 @@ impl Route {
         Ok(client)
     }
 
-    fn build(self) -> Result<Client, Box<dyn std::error::Error>> {
+    fn builder(self) -> Result<ClientBuilder, Box<dyn std::error::Error>> {
         // Reading the platform's roots takes milliseconds, and plain HTTP has no use for them.
         static TRUSTING: LazyLock<Result<ClientConfig, rustls::Error>> =
             LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
@@ -93,8 +93,16 @@ impl Route {
             // A redirect would take the key and the prompt wherever the server liked.
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never());
-        Ok(if self.loopback { builder.no_proxy() } else { builder }.build()?)
+        Ok(if self.loopback { builder.no_proxy() } else { builder })
     }
+}
+
+/// The start of an HTTP client for this server, set up as the providers' own are.
+pub fn http_client(
+    url: &Url,
+    connect_timeout: Duration,
+) -> Result<ClientBuilder, Box<dyn std::error::Error>> {
+    Route::new(url, connect_timeout).builder()
 }
 
 /// Uses the program's own choice of cryptography if it has made one.
