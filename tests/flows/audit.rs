@@ -64,11 +64,6 @@ fn a_saved_trace_of_version_1_opens_whole() {
 }
 
 #[tokio::test]
-async fn save() {
-    std::fs::write("tests/flows/trace-1.json", eventful().await.to_json() + "\n").unwrap();
-}
-
-#[tokio::test]
 async fn a_trace_holds_a_document_once() {
     let source = r#"flow Main(doc: Document) -> String {
         step A { given: doc  ask: "a" }
