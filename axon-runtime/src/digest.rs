@@ -2,10 +2,10 @@
 
 use std::io;
 
+use ring::digest::{Context, SHA256};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
-struct Hasher(Sha256);
+struct Hasher(Context);
 
 impl io::Write for Hasher {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -20,15 +20,15 @@ impl io::Write for Hasher {
 
 /// The SHA-256 of the compact JSON of some data, in hex.
 pub(crate) fn digest(data: &impl Serialize) -> String {
-    let mut hasher = Hasher(Sha256::new());
+    let mut hasher = Hasher(Context::new(&SHA256));
     // The hasher takes every write and our keys are all strings, so this cannot fail.
     let _ = serde_json::to_writer(&mut hasher, data);
-    hex(&hasher.0.finalize())
+    hex(hasher.0.finish().as_ref())
 }
 
 /// The SHA-256 of some bytes, in hex.
 pub(crate) fn digest_bytes(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    hex(ring::digest::digest(&SHA256, bytes).as_ref())
 }
 
 fn hex(bytes: &[u8]) -> String {

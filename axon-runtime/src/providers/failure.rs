@@ -142,19 +142,6 @@ impl std::fmt::Display for Failure {
     }
 }
 
-impl std::error::Error for Failure {}
-
-impl From<sse_stream::Error> for Failure {
-    fn from(error: sse_stream::Error) -> Self {
-        match error {
-            sse_stream::Error::Body(cause) => {
-                cause.downcast().map_or_else(Self::garbled, |ours| *ours)
-            }
-            other => Self::garbled(other),
-        }
-    }
-}
-
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
         Self::garbled(error)

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+use icu_normalizer::DecomposingNormalizer;
 use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// BM25's `k1`: how soon repeats of a word stop counting.
@@ -114,7 +114,11 @@ fn fold(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-    text.nfkd().filter(|c| !is_accent(c)).collect::<String>().to_lowercase()
+    DecomposingNormalizer::new_nfkd()
+        .normalize_iter(text.chars())
+        .filter(|c| !is_accent(c))
+        .collect::<String>()
+        .to_lowercase()
 }
 
 /// Unicode's words, cut again where it joins them: `report.pdf` and `l'eau` are two each.

@@ -1,13 +1,10 @@
 //! One HTTP request, and its reply in any framing.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use reqwest::{Method, Response, Url};
 use serde_json::Value as Json;
-use sse_stream::SseByteStream;
 use tokio::time::timeout;
 
 use crate::model::{MAX_REPLY_BYTES, ModelFault};
@@ -45,10 +42,10 @@ impl<'a> Exchange<'a> {
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         match kind.unwrap_or_default() {
             kind if kind.contains("event-stream") => {
-                Box::pin(self.read_events(response, api, reply)).await
+                Box::pin(self.read_stream(response, Framing::Events, api, reply)).await
             }
             kind if kind.contains("ndjson") => {
-                Box::pin(self.read_lines(response, api, reply)).await
+                Box::pin(self.read_stream(response, Framing::Lines, api, reply)).await
             }
             _ => {
                 api.read_whole(&self.read_body(response, reply.request.reply_limit()).await?, reply)
@@ -115,62 +112,59 @@ impl<'a> Exchange<'a> {
         String::from_utf8(body).map_err(Failure::garbled)
     }
 
-    /// Reads server-sent events. Their framing outweighs their text many times over, so the limit
-    /// is on each event and on what the reply keeps, not on the stream.
-    async fn read_events(
-        &self,
-        response: Response,
-        api: &dyn Api,
-        reply: &mut Reply<'_>,
-    ) -> Result<(), Failure> {
-        let (unparsed, limit) = (&AtomicUsize::new(0), reply.request.reply_limit());
-        let chunks = stream::try_unfold(response, move |mut response| async move {
-            let Some(chunk) = self.unless_idle(response.chunk()).await? else { return Ok(None) };
-            if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > limit {
-                return Err(Failure::too_large(limit));
-            }
-            Ok(Some((chunk, response)))
-        });
-        let mut events = SseByteStream::new(chunks).boxed();
-        while let Some(event) = events.next().await {
-            unparsed.store(0, Ordering::Relaxed);
-            if let Some(data) = event?.data {
-                read_event(&data, api, reply)?;
-            }
-            if reply.closed {
-                let _ = timeout(LINGER, events.next()).await;
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Reads a JSON value from each line.
-    async fn read_lines(
+    /// Reads a stream a line at a time. Its framing outweighs its text many times over, so the
+    /// limit is on each event and on what the reply keeps, not on the stream.
+    async fn read_stream(
         &self,
         mut response: Response,
+        framing: Framing,
         api: &dyn Api,
         reply: &mut Reply<'_>,
     ) -> Result<(), Failure> {
-        let (mut line, limit) = (Vec::new(), reply.request.reply_limit());
+        let (mut line, mut event) = (Vec::new(), String::new());
+        let limit = reply.request.reply_limit();
         while let Some(chunk) = self.unless_idle(response.chunk()).await? {
             for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
                 line.extend_from_slice(piece);
-                if line.len() > limit {
+                if line.len() + event.len() > limit {
                     return Err(Failure::too_large(limit));
                 }
-                if piece.ends_with(b"\n") {
-                    read_event(str::from_utf8(&line).map_err(Failure::garbled)?, api, reply)?;
-                    line.clear();
+                if !piece.ends_with(b"\n") {
+                    continue;
+                }
+                match (framing, str::from_utf8(&line).map_err(Failure::garbled)?) {
+                    (Framing::Lines, text) => read_event(text, api, reply)?,
+                    (Framing::Events, "\n" | "\r\n") => {
+                        read_event(&event, api, reply)?;
+                        event.clear();
+                    }
+                    (Framing::Events, text) => {
+                        event.extend(text.trim_start_matches('\u{feff}').strip_prefix("data:"));
+                    }
+                }
+                line.clear();
+                if reply.closed {
+                    let _ = timeout(LINGER, response.chunk()).await;
+                    return Ok(());
                 }
             }
-            if reply.closed {
-                let _ = timeout(LINGER, response.chunk()).await;
-                return Ok(());
-            }
         }
-        read_event(str::from_utf8(&line).map_err(Failure::garbled)?, api, reply)
+        match framing {
+            Framing::Lines => {
+                read_event(str::from_utf8(&line).map_err(Failure::garbled)?, api, reply)
+            }
+            // An event counts only once it has ended.
+            Framing::Events => Ok(()),
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Framing {
+    /// Server-sent events: `data:` lines up to an empty one.
+    Events,
+    /// A JSON value on each line.
+    Lines,
 }
 
 fn read_event(data: &str, api: &dyn Api, reply: &mut Reply<'_>) -> Result<(), Failure> {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use sha2::{Digest, Sha256};
+use crate::digest::digest;
 
 /// Finds a value by a hash of its key, so that no API key outlives its client here.
 pub struct Registry<T>(Mutex<Entries<T>>);
 
 struct Entries<T> {
-    by_hash: BTreeMap<[u8; 32], Weak<T>>,
+    by_hash: BTreeMap<String, Weak<T>>,
     sweep_at: usize,
 }
 
@@ -24,8 +24,7 @@ impl<T> Registry<T> {
         key: impl IntoIterator<Item = &'a str>,
         make: impl FnOnce() -> T,
     ) -> Arc<T> {
-        let add = |hash: Sha256, part: &str| hash.chain_update(part).chain_update([0xff]);
-        let hash: [u8; 32] = key.into_iter().fold(Sha256::new(), add).finalize().into();
+        let hash = digest(&Vec::from_iter(key));
         let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(living) = entries.by_hash.get(&hash).and_then(Weak::upgrade) {
             return living;
