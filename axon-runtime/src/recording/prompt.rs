@@ -13,7 +13,7 @@ use crate::model::{Message, ModelRequest, Part, Role, ToolCall};
 pub(super) struct Prompt {
     messages: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    schema: Option<Json>,
+    schema: Option<Sorted>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Tool>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -47,7 +47,19 @@ enum Piece {
 struct Tool {
     name: String,
     description: String,
-    parameters: Json,
+    parameters: Sorted,
+}
+
+/// JSON with its keys in order, so that a formatter which sorts them changes nothing.
+#[derive(Serialize, Deserialize)]
+#[serde(from = "Json")]
+pub(super) struct Sorted(pub Json);
+
+impl From<Json> for Sorted {
+    fn from(mut json: Json) -> Self {
+        json.sort_all_objects();
+        Self(json)
+    }
 }
 
 impl Prompt {
@@ -55,11 +67,11 @@ impl Prompt {
         let tools = request.tools.iter().map(|tool| Tool {
             name: tool.name.clone(),
             description: tool.description.clone(),
-            parameters: tool.parameters.json().clone(),
+            parameters: tool.parameters.json().clone().into(),
         });
         Self {
             messages: request.messages.iter().map(Turn::new).collect(),
-            schema: request.output_schema.as_ref().map(|schema| schema.json().clone()),
+            schema: request.output_schema.as_ref().map(|schema| schema.json().clone().into()),
             tools: tools.collect(),
             tools_spent: request.tools_spent,
             effort: request.effort,

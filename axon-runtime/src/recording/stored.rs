@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
 use super::format::Format;
-use super::prompt::Prompt;
+use super::prompt::{Prompt, Sorted};
 use super::{deliver, replace, setup};
 use crate::digest::digest;
 use crate::files::{blocking, create_atomically};
@@ -33,7 +32,7 @@ pub struct StoredReplies {
 struct ReplyFile {
     format: String,
     version: u32,
-    reply: Json,
+    reply: Sorted,
     /// Of the request's digest and the reply, so that a changed or renamed file is noticed.
     checksum: String,
 }
@@ -76,7 +75,7 @@ impl Slot {
         if file.checksum != digest(&(&self.key, &file.reply)) {
             return Err("is damaged: its checksum does not match".to_owned());
         }
-        serde_json::from_value(file.reply).map_err(|error| format!("is damaged: {error}"))
+        serde_json::from_value(file.reply.0).map_err(|error| format!("is damaged: {error}"))
     }
 
     /// Stores the reply unless another was first, and returns that other.
@@ -84,7 +83,7 @@ impl Slot {
         let kept = ModelResponse { usage: Usage::default(), warnings: Vec::new(), ..fresh.clone() };
         let (key, path) = (self.key.clone(), self.path.clone());
         let created = blocking(move || {
-            let reply = serde_json::to_value(kept)?;
+            let reply = Sorted::from(serde_json::to_value(kept)?);
             let checksum = digest(&(key, &reply));
             let (format, version) = (FORMAT.name.to_owned(), FORMAT.version);
             let file =

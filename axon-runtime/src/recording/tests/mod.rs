@@ -113,8 +113,15 @@ async fn watched(model: &dyn ModelClient, mut request: ModelRequest) -> ModelRes
     reply
 }
 
-/// The file as Windows tools save it: with CRLF, and a mark in UTF-8 or UTF-16.
-fn resaved(text: &str) -> [Vec<u8>; 2] {
+/// The file as Windows tools save it: with CRLF, and a mark in UTF-8 or UTF-16; and as a formatter
+/// does, with its keys sorted.
+fn resaved(text: &str) -> [Vec<u8>; 3] {
+    let mut sorted: serde_json::Value = serde_json::from_str(text).unwrap();
+    sorted.sort_all_objects();
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()]
+    [
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.into_bytes(),
+        sorted.to_string().into(),
+    ]
 }

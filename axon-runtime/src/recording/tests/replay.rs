@@ -123,3 +123,13 @@ async fn a_recording_that_gets_no_reply_leaves_the_old_file() {
     drop(recording);
     assert_eq!(fs::read(&path).unwrap(), before);
 }
+
+#[tokio::test]
+async fn the_order_of_a_schemas_keys_in_the_file_does_not_matter() {
+    let schema = Schema::new(json!({ "type": "object", "required": [] }));
+    let request = ModelRequest { output_schema: Some(Arc::new(schema)), ..full() };
+    let (_folder, path) = recorded(std::slice::from_ref(&request)).await;
+    let [.., sorted] = resaved(&fs::read_to_string(&path).unwrap());
+    fs::write(&path, sorted).unwrap();
+    assert!(Recording::replay(path).unwrap().call(&request).await.is_ok());
+}
