@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::oneshot;
+use tokio::task::JoinSet;
 
 use crate::http::{Connection, Response};
 use crate::{Api, Fault, KEY, Reply, Request};
@@ -25,6 +26,7 @@ struct State {
     recording: AtomicBool,
     requests: Mutex<Vec<Request>>,
     rejections: Mutex<Vec<String>>,
+    serving: Mutex<JoinSet<io::Result<()>>>,
     accepted: AtomicUsize,
     connections: AtomicUsize,
     open: AtomicUsize,
@@ -43,6 +45,7 @@ impl MockServer {
             recording: AtomicBool::new(true),
             requests: Mutex::default(),
             rejections: Mutex::default(),
+            serving: Mutex::default(),
             accepted: AtomicUsize::new(0),
             connections: AtomicUsize::new(0),
             open: AtomicUsize::new(0),
@@ -112,6 +115,15 @@ impl MockServer {
         self
     }
 
+    /// Waits until no request is open, then closes every connection.
+    pub async fn hang_up(&self) {
+        while self.open_requests() > 0 {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+        let mut serving = std::mem::take(&mut *lock(&self.state.serving));
+        serving.shutdown().await;
+    }
+
     /// How many requests it has accepted.
     pub fn request_count(&self) -> usize {
         self.state.accepted.load(SeqCst)
@@ -142,7 +154,9 @@ async fn accept(listener: TcpListener, state: Arc<State>) {
         match listener.accept().await.and_then(|(socket, _)| Connection::new(socket)) {
             Ok(connection) => {
                 state.connections.fetch_add(1, SeqCst);
-                tokio::spawn(serve(connection, state.clone()));
+                let mut serving = lock(&state.serving);
+                while serving.try_join_next().is_some() {}
+                serving.spawn(serve(connection, state.clone()));
             }
             // Out of file descriptors, most likely.
             Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
