@@ -27,3 +27,8 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/runtime.md")]
 struct Runtime;
+
+#[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "AXON examples name their error")]
+#[doc = include_str!("../README.md")]
+struct Readme;
