@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Time `cargo check` after an edit in a crate of many flows, and the macros' share of it."""
+"""Time `cargo check` after an edit in a crate of many flows, and the macros' share of it.
+
+The share is all that rustc spends on expanding macros, AXON's compiler included. Checking the code
+that they generate counts with the rest; `--flows 1` shows how much of the whole that is.
+"""
 
 import argparse
 import json
@@ -46,8 +50,8 @@ pub async fn party_$n(contract: &str) -> Result<String, axon::Error> {
 
 
 def source(flows: int, blocks: int, edit: int) -> str:
-    """The flows in so many blocks, and a caller for each. The edit changes the first flow."""
-    written = [FLOW.substitute(n=n, edit=edit if n == 0 else "") for n in range(flows)]
+    """The flows in so many blocks, and a caller for each. An edit lengthens the first flow."""
+    written = [FLOW.substitute(n=n, edit="!" * edit if n == 0 else "") for n in range(flows)]
     programs = ("axon::axon! {" + "".join(written[at::blocks]) + "}\n" for at in range(blocks))
     return "".join(programs) + "".join(CALLER.substitute(n=n) for n in range(flows))
 
@@ -72,6 +76,14 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def report(edited: str, versions: list[str]) -> None:
+    runs = [check(text) for text in versions][1:]
+    wall, cpu, macros = (1000 * statistics.median(column) for column in zip(*runs))
+    share = statistics.median(macros / wall for wall, _, macros in runs)
+    print(f"after editing {edited}: {wall:.0f} ms ({cpu:.0f} ms of CPU),", end=" ")
+    print(f"of which expanding macros {macros:.0f} ms, {share:.0%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flows", type=int, default=100)
@@ -81,12 +93,11 @@ def main() -> None:
     (CRATE / "src").mkdir(parents=True, exist_ok=True)
     (CRATE / "Cargo.toml").write_text(MANIFEST)
     shutil.copy(ROOT / "Cargo.lock", CRATE)
-    runs = [check(source(args.flows, args.blocks, edit)) for edit in range(args.edits + 1)][1:]
-    wall, cpu, macros = (statistics.median(column) for column in zip(*runs))
-    share = statistics.median(macros / wall for wall, _, macros in runs)
+    edits = range(args.edits + 1)
     print(f"{args.flows} flows in {args.blocks} block(s), median of {args.edits} edits")
-    print(f"cargo check: {wall * 1000:.0f} ms ({cpu * 1000:.0f} ms of CPU)")
-    print(f"expanding every macro: {macros * 1000:.0f} ms, {share:.0%}")
+    report("a flow", [source(args.flows, args.blocks, edit) for edit in edits])
+    unedited = source(args.flows, args.blocks, 0)
+    report("Rust below them", [f"{unedited}pub const EDIT: u32 = {edit};" for edit in edits])
 
 
 if __name__ == "__main__":

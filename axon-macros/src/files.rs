@@ -35,7 +35,13 @@ impl Files {
             return Err(io::Error::other(format!("it is larger than the limit of {limit} MiB")));
         }
         self.read.push(path);
-        String::from_utf8(bytes).map_err(|_| io::Error::other("it is not saved as UTF-8"))
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.into_owned()),
+            (_, encoding, _) => {
+                let name = encoding.name();
+                Err(io::Error::other(format!("it is not valid {name}; save it as UTF-8 text")))
+            }
+        }
     }
 }
 

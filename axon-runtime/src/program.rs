@@ -2,7 +2,7 @@
 //!
 //! For a block of flows, generated code makes one `static` [`Module`], a constant
 //! [`Flow::of`] it for each flow, and a function that passes its arguments, as
-//! [`Value`]s, to [`Call::typed`]. `PROGRAM` is [`Program::of`] it.
+//! [`Value`]s, to [`Call::generated`]. `PROGRAM` is [`Program::of`] it.
 
 use std::fmt;
 use std::sync::Arc;

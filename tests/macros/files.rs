@@ -25,6 +25,10 @@ mod pricing {
     }
 }
 
+mod from_windows {
+    axon::include_axon!("tests/macros/flows/utf16.axon");
+}
+
 mod tour {
     axon::include_axon!("tests/programs/sound/tokens.axon");
 }
@@ -45,6 +49,11 @@ async fn a_shared_type_brings_its_private_rule() {
     let customer = people::Customer { name: "".into(), tier: people::Tier::Basic };
     let error = pricing::upgrade(customer).on(&offline()).await.unwrap_err();
     assert!(error.to_string().contains("a name has letters"), "{error}");
+}
+
+#[tokio::test]
+async fn a_file_may_be_utf16_with_crlf() {
+    assert_eq!(from_windows::greet().on(&offline()).await.unwrap(), "Grüße,\nZoë");
 }
 
 #[test]

@@ -79,24 +79,21 @@ impl Generator<'_> {
             // Callers never write these names, so a collision is no fault.
             let (wanted, place) = (param.name.to_snake_case(), outline.params.get(index).copied());
             let name = self.declare(&mut namespace, (&wanted, &param.name), place, &mut Vec::new());
-            let (ty, bridge) = (self.rust_type(param.ty), self.bridge(param.ty));
+            let ty = self.rust_type(param.ty);
+            let bridge = self.bridge(param.ty, &ty);
             params.push(quote!(#name: impl ::core::convert::Into<#ty>));
-            args.push(quote!(#krate::__private::argument::<#ty, #bridge>(#name)));
+            args.push(quote!(#krate::__private::argument::<#bridge>(#name)));
         }
         let output = self.rust_type(flow.output);
-        let (call, make) = match self.innermost(flow.output).0 {
-            TypeKind::Extern(_) => (quote!(#output, #krate::__private::Json), quote!(foreign)),
-            _ => (output, quote!(typed)),
-        };
+        let bridge = self.bridge(flow.output, &output);
+        let partial = matches!(self.innermost(flow.output).0, TypeKind::Extern(_))
+            .then(|| quote!(, #krate::__private::Json));
         let doc = doc(&flow.doc, format_args!("Calls the flow `{}`.", flow.name));
         quote! {
             #doc
             #[allow(clippy::too_many_arguments)]
-            pub fn #name(#(#params),*) -> #krate::Call<#call> {
-                #krate::Call::#make(
-                    ::core::clone::Clone::clone(&#handle),
-                    ::std::vec![#(#args),*],
-                )
+            pub fn #name(#(#params),*) -> #krate::Call<#output #partial> {
+                #krate::Call::generated::<#bridge>(&#handle, &[#(#args),*])
             }
         }
     }

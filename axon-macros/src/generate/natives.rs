@@ -49,8 +49,8 @@ impl Generator<'_> {
     pub(super) fn rule_checks(&self, id: TypeId) -> Vec<TokenStream> {
         let check = |path| {
             let (krate, rule) = (self.krate, self.user_path(path));
-            let (rust, bridge) = (self.rust_type(id), self.bridge(id));
-            quote!(|__value| #krate::__private::check_rule::<#rust, #bridge>(__value, #rule))
+            let bridge = self.bridge(id, &self.rust_type(id));
+            quote!(|__value| #krate::__private::check_rule::<#bridge>(__value, #rule))
         };
         self.outline.types[id.0 as usize].native_rules.iter().map(check).collect()
     }

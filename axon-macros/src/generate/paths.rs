@@ -58,15 +58,15 @@ impl Generator<'_> {
     }
 
     /// The `Bridge` by which values of a type cross into a flow and back.
-    pub(super) fn bridge(&self, id: TypeId) -> TokenStream {
+    pub(super) fn bridge(&self, id: TypeId, rust: &TokenStream) -> TokenStream {
         let krate = self.krate;
         match self.innermost(id) {
             (TypeKind::Extern(_), lists) => {
                 let lists = Literal::usize_unsuffixed(lists);
-                quote!(#krate::__private::Foreign<#lists>)
+                quote!(#krate::__private::Foreign<#rust, #lists>)
             }
-            (TypeKind::Duration, _) => quote!(#krate::__private::Durations),
-            _ => quote!(#krate::__private::Own),
+            (TypeKind::Duration, _) => quote!(#krate::__private::Durations<#rust>),
+            _ => quote!(#krate::__private::Own<#rust>),
         }
     }
 

@@ -24,6 +24,16 @@ fn is_made_here(ty: &Type, outline: &TypeOutline) -> bool {
         && !matches!(outline.origin, TypeOrigin::BuiltIn | TypeOrigin::Imported { from: Some(_) })
 }
 
+/// A balanced tree, since rustc limits how deep a type may nest.
+fn pairs(leaves: &[TokenStream]) -> TokenStream {
+    if leaves.len() <= 1 {
+        return quote!(#(#leaves)*);
+    }
+    let (left, right) = leaves.split_at(leaves.len() / 2);
+    let (left, right) = (pairs(left), pairs(right));
+    quote!((#left, #right))
+}
+
 impl Generator<'_> {
     pub(super) fn types(&self, names: &mut Namespace, faults: &mut Vec<Diagnostic>) -> TokenStream {
         let mut items = TokenStream::new();
@@ -51,7 +61,10 @@ impl Generator<'_> {
             }
         };
         match &ty.kind {
-            TypeKind::Record(fields) => with_derives(self.record(declared, fields, faults)),
+            // A record with no fields is at fault, and its stub is a text.
+            TypeKind::Record(fields) if !fields.is_empty() => {
+                with_derives(self.record(declared, fields, faults))
+            }
             TypeKind::Enum(variants) => with_derives(self.enumeration(declared, variants, faults)),
             TypeKind::Integer(bounds) => {
                 let (low, high) = bounds.unwrap_or((i64::MIN, i64::MAX));
@@ -72,19 +85,24 @@ impl Generator<'_> {
         faults: &mut Vec<Diagnostic>,
     ) -> TokenStream {
         let (mut namespace, mut members, mut glue) = (Namespace::default(), Vec::new(), Vec::new());
+        let (mut names, mut bridges) = (Vec::new(), Vec::new());
         for (index, field) in fields.iter().enumerate() {
             let (key, place) = (&*field.name, declared.outline.members.get(index).copied());
             let name = self.declare(&mut namespace, (&key.to_snake_case(), key), place, faults);
             let doc = doc(&field.doc, format_args!("`{key}: {}`", self.program[field.ty].name));
-            let (ty, bridge) = (self.field_type(field.ty, declared.id), self.bridge(field.ty));
+            let ty = self.field_type(field.ty, declared.id);
+            let bridge = self.bridge(field.ty, &ty);
             members.push(quote!(#doc pub #name: #ty));
-            glue.push(quote!(#name #key: #ty as #bridge));
+            glue.push(quote!(#name #key: #bridge));
+            names.push(quote!(#name));
+            bridges.push(bridge);
         }
         let (krate, name) = (self.krate, &declared.name);
+        let (names, bridges) = (pairs(&names), pairs(&bridges));
         quote! {
             #[allow(clippy::derive_partial_eq_without_eq)]
             pub struct #name { #(#members),* }
-            #krate::record_impl! { #name { #(#glue),* } }
+            #krate::record_impl! { #name { #(#glue),* } #names: #bridges }
         }
     }
 

@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 use crate::model::ModelRequest;
 use crate::run::{Mode, Run};
+use crate::typed::glue::Bridge;
 use crate::{Error, ErrorKind, Executor, Flow, Traced, Typed};
 
 pub use stream::{Partial, Update, Updates};
@@ -35,27 +36,18 @@ struct Job<T> {
 }
 
 impl<T: Typed> Call<T> {
-    /// For generated code: a call with one argument for each parameter.
-    #[doc(hidden)]
-    pub fn typed(flow: Flow, arguments: Vec<Value>) -> Self {
-        Self::with_arguments(flow, Ok(arguments))
-    }
-
     pub(crate) fn with_arguments(flow: Flow, arguments: Result<Vec<Value>, Error>) -> Self {
         Self::new(flow, arguments, T::from_value, T::partial)
     }
 }
 
-impl<T: serde::de::DeserializeOwned + Send + 'static> Call<T, Json> {
-    /// For generated code: a call whose result is an extern type, or a nest around one.
-    #[doc(hidden)]
-    pub fn foreign(flow: Flow, arguments: Vec<Value>) -> Self {
-        let finish = |value: &Value| crate::typed::foreign::from_value(value).ok();
-        Self::new(flow, Ok(arguments), finish, Value::partial)
-    }
-}
-
 impl<T: Send + 'static, P> Call<T, P> {
+    /// For generated code: a call with one argument for each parameter.
+    #[doc(hidden)]
+    pub fn generated<B: Bridge<Rust = T, Partial = P>>(flow: &Flow, arguments: &[Value]) -> Self {
+        Self::new(flow.clone(), Ok(arguments.to_vec()), B::from_value, B::partial)
+    }
+
     fn new(
         flow: Flow,
         arguments: Result<Vec<Value>, Error>,

@@ -4,6 +4,7 @@
 //! knows each type, and names the bridge that it takes.
 
 use std::fmt::Debug;
+use std::marker::PhantomData;
 
 use axon_core::value::{Value, parse_duration};
 use serde::de::{DeserializeOwned, Error as _};
@@ -12,35 +13,37 @@ use serde_json::Value as Json;
 
 use super::{Typed, foreign};
 
-/// [`Typed`] and serde for a `T`, from outside it.
-pub trait Bridge<T: Serialize + DeserializeOwned> {
+/// [`Typed`] and serde for a type, from outside it.
+pub trait Bridge: 'static {
+    type Rust: Serialize + DeserializeOwned + 'static;
     type Partial: Debug + Clone + Send + 'static;
 
-    fn to_value(value: &T) -> Value;
+    fn to_value(value: &Self::Rust) -> Value;
 
-    fn from_value(value: &Value) -> Option<T>;
+    fn from_value(value: &Value) -> Option<Self::Rust>;
 
     fn partial(json: &Json) -> Option<Self::Partial>;
 
-    fn serialize<S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(value: &Self::Rust, to: S) -> Result<S::Ok, S::Error> {
         value.serialize(to)
     }
 
-    fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
-        T::deserialize(from)
+    fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Self::Rust, D::Error> {
+        Self::Rust::deserialize(from)
     }
 }
 
 /// For a type that is [`Typed`].
-pub struct Own;
+pub struct Own<T>(PhantomData<T>);
 
 /// For `Duration`, and any nest around it. Serde's own form of a duration is not AXON's.
-pub struct Durations;
+pub struct Durations<T>(PhantomData<T>);
 
 /// For an `extern type` in so many `List`s, and any number of `?`s and `Uncertain`s.
-pub struct Foreign<const LISTS: usize>;
+pub struct Foreign<T, const LISTS: usize>(PhantomData<T>);
 
-impl<T: Typed + Serialize + DeserializeOwned> Bridge<T> for Own {
+impl<T: Typed + Serialize + DeserializeOwned> Bridge for Own<T> {
+    type Rust = T;
     type Partial = T::Partial;
 
     fn to_value(value: &T) -> Value {
@@ -56,7 +59,8 @@ impl<T: Typed + Serialize + DeserializeOwned> Bridge<T> for Own {
     }
 }
 
-impl<T: Typed + Serialize + DeserializeOwned> Bridge<T> for Durations {
+impl<T: Typed + Serialize + DeserializeOwned> Bridge for Durations<T> {
+    type Rust = T;
     type Partial = T::Partial;
 
     fn to_value(value: &T) -> Value {
@@ -92,7 +96,8 @@ impl<T: Typed + Serialize + DeserializeOwned> Bridge<T> for Durations {
     }
 }
 
-impl<T: Serialize + DeserializeOwned, const LISTS: usize> Bridge<T> for Foreign<LISTS> {
+impl<T: Serialize + DeserializeOwned + 'static, const LISTS: usize> Bridge for Foreign<T, LISTS> {
+    type Rust = T;
     type Partial = Json;
 
     fn to_value(value: &T) -> Value {
@@ -109,7 +114,7 @@ impl<T: Serialize + DeserializeOwned, const LISTS: usize> Bridge<T> for Foreign<
 }
 
 /// An argument of a generated function, as its flow holds it.
-pub fn argument<T: Serialize + DeserializeOwned, B: Bridge<T>>(given: impl Into<T>) -> Value {
+pub fn argument<B: Bridge>(given: impl Into<B::Rust>) -> Value {
     B::to_value(&given.into())
 }
 
@@ -117,9 +122,9 @@ pub fn argument<T: Serialize + DeserializeOwned, B: Bridge<T>>(given: impl Into<
 pub type Check = fn(&Value) -> Result<(), String>;
 
 /// Runs a type's `where` function.
-pub fn check_rule<T: Serialize + DeserializeOwned, B: Bridge<T>>(
+pub fn check_rule<B: Bridge>(
     value: &Value,
-    rule: fn(&T) -> Result<(), String>,
+    rule: fn(&B::Rust) -> Result<(), String>,
 ) -> Result<(), String> {
     rule(&B::from_value(value).ok_or("the value does not fit its Rust type")?)
 }

@@ -1,70 +1,190 @@
-//! Serde for generated records.
+//! `Typed` and serde for any record, by way of its fields as a tree of pairs.
 //!
-//! Serde's derives would do, but they run again at every edit of the user's crate, and take several
-//! times as long as the rest of a block.
+//! Whatever a macro generates, rustc checks again at each edit. So a record's own code only takes
+//! it apart and puts it together, and the work is here. Serde's derives alone would cost more.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::slice::Iter;
 
 use axon_core::value::Value;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess};
+use serde::de::{self, DeserializeSeed, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess};
+use serde::ser::SerializeStruct;
 use serde::{Deserializer, Serialize, Serializer};
+use serde_json::Value as Json;
 
 use super::bridge::Bridge;
 
-/// A record that reads itself from a map.
-pub trait Record: Sized {
+type Keys = &'static [&'static str];
+
+/// What [`record_impl!`](crate::record_impl) says of a struct.
+pub trait Record: Sized + 'static {
     const NAME: &'static str;
-    const KEYS: &'static [&'static str];
+    const KEYS: Keys;
+    type Fields: Fields;
+    type SoFar;
 
-    fn read<'de, A: MapAccess<'de>>(map: A) -> Result<Self, A::Error>;
+    fn parts(&self) -> <Self::Fields as Fields>::Borrowed<'_>;
 
-    fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_struct(Self::NAME, Self::KEYS, Visitor(PhantomData))
+    fn whole(parts: <Self::Fields as Fields>::Owned) -> Self;
+
+    fn so_far(parts: <Self::Fields as Fields>::Partial) -> Self::SoFar;
+}
+
+pub fn to_value<R: Record>(record: &R) -> Value {
+    let mut values = Vec::with_capacity(R::KEYS.len());
+    R::Fields::to_values(record.parts(), &mut values);
+    Value::Record(R::KEYS.iter().copied().map(Cow::Borrowed).zip(values).collect())
+}
+
+pub fn from_value<R: Record>(value: &Value) -> Option<R> {
+    R::Fields::from_value(R::KEYS, value).map(R::whole)
+}
+
+pub fn partial<R: Record>(json: &Json) -> Option<R::SoFar> {
+    json.is_object().then(|| R::so_far(R::Fields::partial(R::KEYS, json)))
+}
+
+pub fn serialize<R: Record, S: Serializer>(record: &R, to: S) -> Result<S::Ok, S::Error> {
+    let mut to = to.serialize_struct(R::NAME, R::KEYS.len())?;
+    R::Fields::write(R::KEYS, record.parts(), &mut to)?;
+    to.end()
+}
+
+pub fn deserialize<'de, R: Record, D: Deserializer<'de>>(from: D) -> Result<R, D::Error> {
+    from.deserialize_struct(R::NAME, R::KEYS, Visitor(PhantomData))
+}
+
+/// One field, as its [`Bridge`], or a pair of these. The keys that a method gets start at its own.
+pub trait Fields: 'static {
+    const COUNT: usize;
+    type Owned;
+    type Borrowed<'a>;
+    type Partial;
+    /// The fields while serde reads them.
+    type Slots: Default;
+
+    fn to_values(fields: Self::Borrowed<'_>, values: &mut Vec<Value>);
+
+    fn from_value(keys: Keys, record: &Value) -> Option<Self::Owned>;
+
+    fn partial(keys: Keys, record: &Json) -> Self::Partial;
+
+    fn write<S: SerializeStruct>(
+        keys: Keys,
+        fields: Self::Borrowed<'_>,
+        to: &mut S,
+    ) -> Result<(), S::Error>;
+
+    /// Reads the map's next value into the slot at an index, and says if that was already full.
+    fn read<'de, A: MapAccess<'de>>(
+        at: usize,
+        slots: &mut Self::Slots,
+        map: &mut A,
+    ) -> Result<bool, A::Error>;
+
+    /// The fields, or the key of one that is missing.
+    fn finish(keys: Keys, slots: Self::Slots) -> Result<Self::Owned, &'static str>;
+}
+
+impl<B: Bridge> Fields for B {
+    const COUNT: usize = 1;
+    type Owned = B::Rust;
+    type Borrowed<'a> = &'a B::Rust;
+    type Partial = Option<B::Partial>;
+    type Slots = Option<B::Rust>;
+
+    fn to_values(field: &B::Rust, values: &mut Vec<Value>) {
+        values.push(B::to_value(field));
+    }
+
+    fn from_value(keys: Keys, record: &Value) -> Option<B::Rust> {
+        <B as Bridge>::from_value(record.field(keys[0])?)
+    }
+
+    fn partial(keys: Keys, record: &Json) -> Option<B::Partial> {
+        <B as Bridge>::partial(record.get(keys[0])?)
+    }
+
+    fn write<S: SerializeStruct>(keys: Keys, field: &B::Rust, to: &mut S) -> Result<(), S::Error> {
+        to.serialize_field(keys[0], &Written::<B>(field))
+    }
+
+    fn read<'de, A: MapAccess<'de>>(
+        _: usize,
+        slot: &mut Self::Slots,
+        map: &mut A,
+    ) -> Result<bool, A::Error> {
+        Ok(slot.replace(map.next_value_seed(Unread::<B>(PhantomData))?).is_some())
+    }
+
+    fn finish(keys: Keys, slot: Self::Slots) -> Result<B::Rust, &'static str> {
+        // Only an optional field may be absent.
+        slot.or_else(|| <B as Bridge>::from_value(&Value::Null)).ok_or(keys[0])
     }
 }
 
-/// A field to write, by its bridge.
-pub struct Written<'a, T, B>(pub &'a T, pub B);
+impl<L: Fields, R: Fields> Fields for (L, R) {
+    const COUNT: usize = L::COUNT + R::COUNT;
+    type Owned = (L::Owned, R::Owned);
+    type Borrowed<'a> = (L::Borrowed<'a>, R::Borrowed<'a>);
+    type Partial = (L::Partial, R::Partial);
+    type Slots = (L::Slots, R::Slots);
 
-impl<T: Serialize + DeserializeOwned, B: Bridge<T>> Serialize for Written<'_, T, B> {
+    fn to_values((left, right): Self::Borrowed<'_>, values: &mut Vec<Value>) {
+        L::to_values(left, values);
+        R::to_values(right, values);
+    }
+
+    fn from_value(keys: Keys, record: &Value) -> Option<Self::Owned> {
+        Some((L::from_value(keys, record)?, R::from_value(&keys[L::COUNT..], record)?))
+    }
+
+    fn partial(keys: Keys, record: &Json) -> Self::Partial {
+        (L::partial(keys, record), R::partial(&keys[L::COUNT..], record))
+    }
+
+    fn write<S: SerializeStruct>(
+        keys: Keys,
+        (left, right): Self::Borrowed<'_>,
+        to: &mut S,
+    ) -> Result<(), S::Error> {
+        L::write(keys, left, to)?;
+        R::write(&keys[L::COUNT..], right, to)
+    }
+
+    fn read<'de, A: MapAccess<'de>>(
+        at: usize,
+        (left, right): &mut Self::Slots,
+        map: &mut A,
+    ) -> Result<bool, A::Error> {
+        match at.checked_sub(L::COUNT) {
+            None => L::read(at, left, map),
+            Some(at) => R::read(at, right, map),
+        }
+    }
+
+    fn finish(keys: Keys, (left, right): Self::Slots) -> Result<Self::Owned, &'static str> {
+        Ok((L::finish(keys, left)?, R::finish(&keys[L::COUNT..], right)?))
+    }
+}
+
+struct Written<'a, B: Bridge>(&'a B::Rust);
+
+impl<B: Bridge> Serialize for Written<'_, B> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         B::serialize(self.0, to)
     }
 }
 
-/// A field to read, by its bridge.
-pub struct Unread<T, B> {
-    key: &'static str,
-    value: Option<T>,
-    bridge: PhantomData<B>,
-}
+struct Unread<B>(PhantomData<B>);
 
-impl<T: Serialize + DeserializeOwned, B: Bridge<T>> Unread<T, B> {
-    pub fn new(key: &'static str, _: B) -> Self {
-        Self { key, value: None, bridge: PhantomData }
-    }
+impl<'de, B: Bridge> DeserializeSeed<'de> for Unread<B> {
+    type Value = B::Rust;
 
-    /// The value that was read. Only an optional field may be absent.
-    pub fn finish<E: de::Error>(self) -> Result<T, E> {
-        let value = self.value.or_else(|| B::from_value(&Value::Null));
-        value.ok_or_else(|| E::missing_field(self.key))
-    }
-}
-
-impl<'de, T, B> DeserializeSeed<'de> for &mut Unread<T, B>
-where
-    T: Serialize + DeserializeOwned,
-    B: Bridge<T>,
-{
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        match self.value.replace(B::deserialize(from)?) {
-            Some(_) => Err(de::Error::duplicate_field(self.key)),
-            None => Ok(()),
-        }
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<B::Rust, D::Error> {
+        B::deserialize(from)
     }
 }
 
@@ -77,12 +197,22 @@ impl<'de, R: Record> de::Visitor<'de> for Visitor<R> {
         write!(f, "struct {}", R::NAME)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<R, A::Error> {
-        R::read(map)
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<R, A::Error> {
+        let mut slots = Default::default();
+        while let Some(key) = map.next_key::<String>()? {
+            let Some(at) = R::KEYS.iter().position(|known| *known == key) else {
+                map.next_value::<IgnoredAny>()?;
+                continue;
+            };
+            if R::Fields::read(at, &mut slots, &mut map)? {
+                return Err(de::Error::duplicate_field(R::KEYS[at]));
+            }
+        }
+        R::Fields::finish(R::KEYS, slots).map(R::whole).map_err(de::Error::missing_field)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, values: A) -> Result<R, A::Error> {
-        R::read(InOrder { keys: R::KEYS.iter(), values })
+        self.visit_map(InOrder { keys: R::KEYS.iter(), values })
     }
 }
 

@@ -10,7 +10,7 @@ mod bridge;
 mod collections;
 mod document;
 #[doc(hidden)]
-mod fields;
+pub mod fields;
 pub mod foreign;
 mod number;
 mod record;
@@ -40,12 +40,10 @@ pub mod glue {
     pub use std::result::Result;
     pub use std::string::String;
 
-    pub use serde::de::{IgnoredAny, MapAccess};
-    pub use serde::ser::SerializeStruct;
     pub use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub use super::bridge::*;
-    pub use super::fields::{Record, Unread, Written};
+    pub use super::fields;
     pub use super::variants::{read_variant, variant};
 }
 

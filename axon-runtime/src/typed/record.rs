@@ -3,61 +3,56 @@
 use super::bridge::Own;
 use super::{FactualClaim, Opinion, RiskScore, Summary};
 
-/// Implements `Typed` and serde for a struct, and declares its partial form:
-/// `record_impl! { Name { rust_field "axon_field": Type as Bridge, … } }`.
+/// Implements `Typed` and serde for a struct, and declares its partial form. After the fields come
+/// their names and their bridges, as two trees of pairs with one shape:
+/// `record_impl! { Name { a "a": Own<A>, b "b": Own<B> } (a, b): (Own<A>, Own<B>) }`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! record_impl {
-    ($name:ident { $($field:ident $key:literal: $ty:ty as $bridge:path),* $(,)? }) => {
+    ($name:ident { $($field:ident $key:literal: $bridge:ty),* $(,)? } $tree:tt: $bridges:ty) => {
         const _: () = {
             use $crate::__private as __axon;
 
             /// The record while it streams.
-            #[derive(::core::fmt::Debug, ::core::clone::Clone, ::core::default::Default)]
+            #[derive(::core::fmt::Debug, ::core::clone::Clone)]
             pub struct __Partial {$(
                 /// The field so far.
-                pub $field: __axon::Option<<$bridge as __axon::Bridge<$ty>>::Partial>,
+                pub $field: __axon::Option<<$bridge as __axon::Bridge>::Partial>,
             )*}
+
+            impl __axon::fields::Record for $name {
+                const NAME: &'static __axon::str = ::core::stringify!($name);
+                const KEYS: &'static [&'static __axon::str] = &[$($key),*];
+                type Fields = $bridges;
+                type SoFar = __Partial;
+
+                fn parts(&self) -> <Self::Fields as __axon::fields::Fields>::Borrowed<'_> {
+                    let Self { $($field),* } = self;
+                    $tree
+                }
+
+                fn whole($tree: <Self::Fields as __axon::fields::Fields>::Owned) -> Self {
+                    Self { $($field),* }
+                }
+
+                fn so_far($tree: <Self::Fields as __axon::fields::Fields>::Partial) -> __Partial {
+                    __Partial { $($field),* }
+                }
+            }
 
             impl __axon::Typed for $name {
                 type Partial = __Partial;
 
                 fn to_value(&self) -> __axon::Value {
-                    __axon::Value::Record(::std::sync::Arc::new([$((
-                        ::std::borrow::Cow::Borrowed($key),
-                        <$bridge as __axon::Bridge<_>>::to_value(&self.$field),
-                    )),*]))
+                    __axon::fields::to_value(self)
                 }
 
                 fn from_value(value: &__axon::Value) -> __axon::Option<Self> {
-                    __axon::Option::Some(Self {
-                        $($field: <$bridge as __axon::Bridge<_>>::from_value(value.field($key)?)?,)*
-                    })
+                    __axon::fields::from_value(value)
                 }
 
                 fn partial(json: &__axon::Json) -> __axon::Option<__Partial> {
-                    let all = json.as_object()?;
-                    __axon::Option::Some(__Partial {$(
-                        $field: all.get($key).and_then(<$bridge as __axon::Bridge<$ty>>::partial),
-                    )*})
-                }
-            }
-
-            impl __axon::Record for $name {
-                const NAME: &'static __axon::str = ::core::stringify!($name);
-                const KEYS: &'static [&'static __axon::str] = &[$($key),*];
-
-                fn read<'de, A: __axon::MapAccess<'de>>(
-                    mut map: A,
-                ) -> __axon::Result<Self, A::Error> {
-                    $(let mut $field = __axon::Unread::new($key, $bridge);)*
-                    while let __axon::Option::Some(key) = map.next_key::<__axon::String>()? {
-                        match key.as_str() {
-                            $($key => map.next_value_seed(&mut $field)?,)*
-                            _ => _ = map.next_value::<__axon::IgnoredAny>()?,
-                        }
-                    }
-                    __axon::Result::Ok(Self { $($field: $field.finish()?),* })
+                    __axon::fields::partial::<Self>(json)
                 }
             }
 
@@ -66,10 +61,7 @@ macro_rules! record_impl {
                     &self,
                     to: S,
                 ) -> __axon::Result<S::Ok, S::Error> {
-                    use __axon::{Record as _, SerializeStruct as _};
-                    let mut record = to.serialize_struct(Self::NAME, Self::KEYS.len())?;
-                    $(record.serialize_field($key, &__axon::Written(&self.$field, $bridge))?;)*
-                    record.end()
+                    __axon::fields::serialize(self, to)
                 }
             }
 
@@ -77,7 +69,7 @@ macro_rules! record_impl {
                 fn deserialize<D: __axon::Deserializer<'de>>(
                     from: D,
                 ) -> __axon::Result<Self, D::Error> {
-                    __axon::Record::deserialize(from)
+                    __axon::fields::deserialize(from)
                 }
             }
         };
@@ -119,16 +111,28 @@ pub struct RankedClaim {
     pub sources: Vec<String>,
 }
 
-record_impl!(StructuredReport {
-    title "title": Option<String> as Own,
-    summary "summary": Summary as Own,
-    findings "findings": Vec<FactualClaim> as Own,
-    risks "risks": Vec<ReportRisk> as Own,
-    recommendations "recommendations": Vec<Opinion> as Own,
-});
-record_impl!(ReportRisk { description "description": String as Own, score "score": RiskScore as Own });
-record_impl!(RankedClaim {
-    claim "claim": String as Own,
-    score "score": f64 as Own,
-    sources "sources": Vec<String> as Own,
-});
+record_impl! {
+    StructuredReport {
+        title "title": Own<Option<String>>,
+        summary "summary": Own<Summary>,
+        findings "findings": Own<Vec<FactualClaim>>,
+        risks "risks": Own<Vec<ReportRisk>>,
+        recommendations "recommendations": Own<Vec<Opinion>>,
+    }
+    ((title, summary), (findings, (risks, recommendations))): (
+        (Own<Option<String>>, Own<Summary>),
+        (Own<Vec<FactualClaim>>, (Own<Vec<ReportRisk>>, Own<Vec<Opinion>>)),
+    )
+}
+record_impl! {
+    ReportRisk { description "description": Own<String>, score "score": Own<RiskScore> }
+    (description, score): (Own<String>, Own<RiskScore>)
+}
+record_impl! {
+    RankedClaim {
+        claim "claim": Own<String>,
+        score "score": Own<f64>,
+        sources "sources": Own<Vec<String>>,
+    }
+    (claim, (score, sources)): (Own<String>, (Own<f64>, Own<Vec<String>>))
+}
