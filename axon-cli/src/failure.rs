@@ -84,6 +84,17 @@ impl From<axon::Error> for Failure {
     }
 }
 
+/// Whether a fault has nothing to do with a run's input, so that the next run would meet it too.
+pub fn awaits_every_run(error: &axon::Error) -> bool {
+    use axon::model::ModelFault::{OutOfCredit, Setup, Unauthorized};
+    matches!(
+        error.kind(),
+        ErrorKind::Setup
+            | ErrorKind::Storage
+            | ErrorKind::Model(Setup | Unauthorized | OutOfCredit)
+    )
+}
+
 /// That there is no such name, with the nearest one or else the choices.
 pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();

@@ -1,5 +1,6 @@
 //! The `axon` command. Each subcommand is a module with its `Args` and a `run`.
 
+mod batch;
 mod check;
 mod compile;
 mod diagnostics;
@@ -44,6 +45,8 @@ enum Command {
     Check(check::Args),
     /// Run a program, and print its result as JSON
     Run(run::Args),
+    /// Run a flow on many rows, and resume where it stopped
+    Batch(batch::Args),
     /// Show a saved run as a tree or a web page, or verify it
     Trace(trace::Args),
     /// Score a flow on cases, with one or more models
@@ -77,6 +80,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(&args),
             Self::Run(args) => run::run(&args),
+            Self::Batch(args) => batch::run(&args),
             Self::Trace(args) => trace::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Repl(args) => repl::run(&args),

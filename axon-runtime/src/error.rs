@@ -58,6 +58,9 @@ pub enum ErrorKind {
     Tool,
     /// A memory, or a file that the run keeps, could not be read or written.
     Storage,
+    /// The journal shows that the step has called a tool that changes something, and has no
+    /// result for it as it now stands. The step was not run again.
+    EffectNotRepeated,
     /// An expression had no value: a division by zero, an overflow, an index out of range.
     Evaluation,
     /// The run lacks something that it needs, such as a model, a tool or a checker.

@@ -12,7 +12,7 @@ use crate::memory::Stores;
 use crate::model::{MAX_REPLY_BYTES, ModelClient};
 use crate::program::LastResort;
 use crate::tools::Tools;
-use crate::{Answer, Error, ErrorKind, Escalation, Progress, Resolution};
+use crate::{Answer, Error, ErrorKind, Escalation, Journal, Progress, Resolution};
 
 /// Runs flows. A clone is cheap, and each `with_…` changes only the clone: that is how a service
 /// gives each tenant a key and a session.
@@ -39,6 +39,7 @@ pub(crate) struct Settings {
     pub observer: Option<Arc<Observer>>,
     pub tools: Tools,
     pub stores: Stores,
+    pub journal: Option<Journal>,
 }
 
 /// What a run refuses to go past.
@@ -92,6 +93,7 @@ impl Executor {
             observer: None,
             tools: Tools::default(),
             stores: Stores::default(),
+            journal: None,
         }))
     }
 

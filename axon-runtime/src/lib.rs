@@ -2,6 +2,8 @@
 
 mod call;
 mod check;
+#[cfg(feature = "sqlite")]
+mod database;
 pub mod decode;
 pub mod detect;
 mod digest;
@@ -10,6 +12,7 @@ mod error;
 mod executor;
 pub mod files;
 mod hooks;
+mod journal;
 mod memo;
 pub mod memory;
 pub mod model;
@@ -25,10 +28,11 @@ pub mod trace;
 mod typed;
 
 pub use axon_core::value::{Citation, CitedFact, Speaker, Turn, Value};
-pub use call::{Call, Partial, Update, Updates};
+pub use call::{Batch, Call, Partial, Row, Update, Updates, batch};
 pub use error::{Error, ErrorKind, Failure, Level};
 pub use executor::{Executor, Limits};
 pub use hooks::{Answer, Escalation, Progress, Resolution, StepId, Warning};
+pub use journal::Journal;
 pub use model::{ModelClient, ModelError, ModelRequest, ModelResponse, Usage, async_trait};
 pub use program::{Flow, Inputs, Program};
 pub use results::{

@@ -13,10 +13,11 @@ use serde_json::Value as Json;
 
 use crate::check::{admit, arguments};
 use crate::decode::Repair;
+use crate::journal::definition::Definition;
 use crate::memo::Memo;
 use crate::memory::Embedder;
 use crate::prompt::{Plan, PlanKey};
-use crate::run::Needs;
+use crate::run::{Needs, Placement};
 use crate::{Call, Error, Executor};
 
 /// Makes the executor of a call that was given none, where none is in scope or installed.
@@ -36,6 +37,7 @@ pub struct Module {
     pub(crate) default_embedder: DefaultEmbedder,
     pub(crate) plans: Memo<PlanKey, Plan>,
     pub(crate) needs: Memo<GraphId, Needs>,
+    pub(crate) definitions: Memo<Placement, Definition>,
 }
 
 /// Rust code that a program names.
@@ -54,7 +56,15 @@ impl Module {
         last_resort: LastResort,
         default_embedder: DefaultEmbedder,
     ) -> Self {
-        Self { ir, natives, last_resort, default_embedder, plans: Memo::new(), needs: Memo::new() }
+        Self {
+            ir,
+            natives,
+            last_resort,
+            default_embedder,
+            plans: Memo::new(),
+            needs: Memo::new(),
+            definitions: Memo::new(),
+        }
     }
 
     pub(crate) fn extern_schema(&self, wanted: TypeId) -> Option<Json> {
@@ -208,10 +218,14 @@ impl Flow {
 
     /// Calls it with arguments by name. They are checked when the call is awaited.
     pub fn call(&self, inputs: Inputs) -> Call<Value> {
-        Call::with_arguments(
-            self.clone(),
-            arguments::by_name(self.program.ir(), self.ir(), &inputs),
-        )
+        self.try_call(Ok(inputs))
+    }
+
+    /// Like [`call`](Self::call), for arguments that may not have been read. The call then fails
+    /// with their error, as one row of a [`batch`](crate::batch) may.
+    pub fn try_call(&self, inputs: Result<Inputs, Error>) -> Call<Value> {
+        let by_name = |inputs| arguments::by_name(self.program.ir(), self.ir(), &inputs);
+        Call::with_arguments(self.clone(), inputs.and_then(by_name))
     }
 }
 

@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use axon::memory::InMemoryBackend;
-use axon::{ErrorKind, Executor, Flow, Progress};
-use axon_runtime::model::{ModelFault, Usage};
+use axon::{Executor, Flow, Progress};
+use axon_runtime::model::Usage;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{self, Failure, Outcome};
 use crate::run::{Surroundings, progress};
 use crate::terminal::{self, BAD, BOLD, Format, one_line, shortened};
 use crate::{load, model, signal};
@@ -167,18 +167,13 @@ async fn score(flow: &Flow, cases: &[Case], executor: Executor, args: &Args) -> 
 
 /// Runs a case. A fault that every case would meet ends the evaluation: it says nothing of quality.
 async fn trial(flow: &Flow, case: &Case, executor: &Executor) -> Outcome<Trial> {
-    use ModelFault::{OutOfCredit, Setup, Unauthorized};
     let started = Instant::now();
     let outcome = flow.call(case.inputs.clone()).on(executor).traced().await;
     let millis = started.elapsed().as_secs_f64() * 1e3;
     let usage = match &outcome {
         Ok(traced) => traced.usage,
-        Err(error) => match error.kind() {
-            ErrorKind::Setup | ErrorKind::Model(Setup | Unauthorized | OutOfCredit) => {
-                return Err(Failure::new(error));
-            }
-            _ => error.usage(),
-        },
+        Err(error) if failure::awaits_every_run(error) => return Err(Failure::new(error)),
+        Err(error) => error.usage(),
     };
     let misses = case.misses(outcome.as_ref().map(|traced| traced.value.to_json()));
     Ok(Trial { misses, erred: outcome.is_err(), usage, millis })

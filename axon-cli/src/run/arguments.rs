@@ -41,7 +41,7 @@ pub enum Origin {
 
 /// Arguments as a JSON object. It refuses a repeated name, where a plain map would keep the last.
 #[derive(Default)]
-pub struct Object(Map<String, Json>);
+pub struct Object(pub Map<String, Json>);
 
 impl<'de> Deserialize<'de> for Object {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

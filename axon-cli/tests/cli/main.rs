@@ -1,5 +1,6 @@
 //! Each command, through the binary.
 
+mod batch;
 mod browser;
 mod check;
 mod compile;

@@ -1,5 +1,6 @@
 //! A call of a flow, and the options that it takes before it is awaited.
 
+mod batch;
 mod stream;
 
 use std::pin::Pin;
@@ -14,6 +15,7 @@ use crate::run::{Mode, Run};
 use crate::typed::glue::Bridge;
 use crate::{Error, ErrorKind, Executor, Flow, Traced, Typed};
 
+pub use batch::{Batch, Row, batch};
 pub use stream::{Partial, Update, Updates};
 
 /// A call of a flow that gives a `T`. It does nothing until it is awaited, and dropping it cancels

@@ -76,7 +76,8 @@ pub fn read_file(path: &Path) -> Result<Text, DocumentError> {
     read_file_as(&path.display().to_string(), path)
 }
 
-pub(crate) fn read_file_as(name: &str, path: &Path) -> Result<Text, DocumentError> {
+/// Like [`read_file`], as a source of this name.
+pub fn read_file_as(name: &str, path: &Path) -> Result<Text, DocumentError> {
     match read_bytes(path, MAX_MIB) {
         Ok(bytes) => read(name, bytes),
         Err(cause) => Err(DocumentError { name: name.into(), cause }),
@@ -120,7 +121,7 @@ fn read_bytes(path: &Path, most_mib: u64) -> Result<Vec<u8>, Cause> {
     if read as u64 > most { Err(Cause::TooLarge(most_mib)) } else { Ok(bytes) }
 }
 
-fn media_type(bytes: &[u8]) -> Option<&'static str> {
+pub(crate) fn media_type(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",

@@ -24,6 +24,9 @@ impl Run {
         let scope =
             Scope { run: self, flow, binding, within: "", gives_result: true, feedback: &[] };
         let work = async {
+            if self.journal().is_some() && self.journal_name.get().is_none() {
+                self.file_as(&self.call_name(flow, &args), 0);
+            }
             preflight::check(self, flow.graph, binding).await?;
             let args = receive(&scope.site(), flow, &args).await?;
             let Some(history) = &self.equipment().history else {
@@ -166,7 +169,8 @@ impl<'a> Scope<'a> {
                 tracing::error!(flow = &*self.flow.name, "{error}");
                 site.event(|| Event::Log { message: error.to_string() });
             }
-            // A value in its place would hide a stale recording, or a model that was never set up.
+            // A value in its place would hide a stale recording, a model that was never set up, or
+            // what a journal has to report.
             Action::Fallback(_) if is_setup(&error) => {}
             action => {
                 return exhaustion::rescue(&site, action, self.flow.output, None, error).await;
@@ -177,7 +181,11 @@ impl<'a> Scope<'a> {
 }
 
 fn is_setup(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Setup | ErrorKind::Model(crate::model::ModelFault::Setup))
+    use ErrorKind::{EffectNotRepeated, Model, Setup, Storage};
+    matches!(
+        error.kind(),
+        Setup | Storage | EffectNotRepeated | Model(crate::model::ModelFault::Setup)
+    )
 }
 
 /// Whether the same work might succeed if it were done again. A declined answer is never retried.

@@ -79,9 +79,14 @@ impl Site<'_> {
         let is_open = |question: &&Question| {
             question.memo_key().is_none_or(|key| !self.run.state().judged.contains(&key))
         };
-        let open: Vec<_> = questions.iter().filter(is_open).collect();
+        let unsettled = || questions.iter().filter(is_open);
+        let digests = || unsettled().filter_map(Question::memo_key).collect::<Vec<_>>();
+        self.recall_verdicts(digests()).await?;
+        let (open, digests): (Vec<_>, _) = (unsettled().collect(), digests());
         let calls = open.chunks(MOST_IN_ONE_CALL).map(|some| self.judge_some(some, brief, attempt));
-        Ok(try_join_all(calls).await?.into_iter().flatten().collect())
+        let failed = try_join_all(calls).await?;
+        self.keep_verdicts(digests).await?;
+        Ok(failed.into_iter().flatten().collect())
     }
 
     async fn judge_some(

@@ -8,9 +8,11 @@ mod ask;
 mod draft;
 mod equipment;
 mod exhaustion;
+mod finished;
 mod flow;
 mod graph;
 mod history;
+mod journal;
 mod judge;
 mod memory;
 mod partials;
@@ -41,6 +43,7 @@ use crate::program::Module;
 use crate::trace::Recorder;
 use crate::{Error, Executor, Program, Progress, StepId, StepResult, Trace, Traced, Warning};
 
+pub(crate) use journal::Placement;
 pub(crate) use judge::{REASON_KEY, VERDICT_KEY};
 pub(crate) use preflight::Needs;
 
@@ -74,6 +77,8 @@ pub(crate) struct Run {
     equipment: OnceLock<Equipment>,
     /// What the `run` statements of one program share, in place of a session.
     sitting: Option<InMemoryBackend>,
+    /// What its journal knows it by.
+    journal_name: OnceLock<String>,
     state: Mutex<State>,
 }
 
@@ -85,6 +90,8 @@ struct State {
     /// Present if the run is traced.
     record: Option<Box<Record>>,
     previews: Vec<ModelRequest>,
+    warnings: Vec<Warning>,
+    journaling: journal::Journaling,
     /// The digest of each value and type's sentence that has passed. A value is judged once,
     /// however often it is converted.
     judged: HashSet<String>,
@@ -93,7 +100,6 @@ struct State {
 struct Record {
     recorder: Recorder,
     steps: Vec<StepResult>,
-    warnings: Vec<Warning>,
     /// The seed of each step's accepted reply, for the audit row of a weave.
     seeds: HashMap<StepId, u64>,
 }
@@ -112,20 +118,25 @@ impl Run {
         let settings = executor.settings();
         let record = matches!(mode, Mode::Traced | Mode::Streamed(_)).then(|| {
             let recorder = Recorder::new(settings.model.name());
-            Box::new(Record {
-                recorder,
-                steps: Vec::new(),
-                warnings: Vec::new(),
-                seeds: HashMap::new(),
-            })
+            Box::new(Record { recorder, steps: Vec::new(), seeds: HashMap::new() })
         });
         let deadline = settings.deadline.and_then(|limit| Instant::now().checked_add(limit));
         let state = Mutex::new(State { record, ..State::default() });
-        Self { executor, program, mode, deadline, equipment: OnceLock::new(), sitting: None, state }
+        let (equipment, journal_name) = Default::default();
+        Self { executor, program, mode, deadline, equipment, sitting: None, journal_name, state }
     }
 
     pub fn usage(&self) -> Usage {
         self.state().usage
+    }
+
+    /// How many steps came from the journal.
+    pub fn replayed_steps(&self) -> u64 {
+        self.state().journaling.replayed
+    }
+
+    pub fn take_warnings(&self) -> Vec<Warning> {
+        std::mem::take(&mut self.state().warnings)
     }
 
     pub fn into_previews(self) -> Vec<ModelRequest> {
@@ -148,9 +159,9 @@ impl Run {
     }
 
     fn into_remains(self) -> Remains {
-        let State { usage, record, .. } = std::mem::take(&mut *self.state());
+        let State { usage, record, warnings, .. } = std::mem::take(&mut *self.state());
         let Some(record) = record else { return Remains { usage, ..Remains::default() } };
-        let Record { recorder, steps, warnings, .. } = *record;
+        let Record { recorder, steps, .. } = *record;
         Remains { trace: recorder.finish(), usage, steps, warnings }
     }
 

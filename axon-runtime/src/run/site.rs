@@ -39,7 +39,7 @@ impl Site<'_> {
             let line: String = warning.to_string().chars().filter(|c| !c.is_control()).collect();
             eprintln!("axon: {line}");
         }
-        self.run.record(|record| record.warnings.push(warning));
+        self.run.state().warnings.push(warning);
     }
 
     pub fn log(&self, message: String) {
@@ -108,7 +108,7 @@ impl Site<'_> {
         finished(response, settings.limits.reply_bytes)
     }
 
-    fn model(&self) -> &Arc<dyn ModelClient> {
+    pub fn model(&self) -> &Arc<dyn ModelClient> {
         let settings = self.run.settings();
         if settings.models_by_name.is_empty() {
             return &settings.model;

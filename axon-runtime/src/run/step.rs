@@ -52,7 +52,7 @@ impl<'a> Step<'a> {
         self.site.event(|| Event::StepStart { after: self.frame.steps_before(self.index) });
         run.report(|| Progress::Started(id.clone()));
         let span = tracing::info_span!("step", otel.name = &*id.name, axon.step = &*id.name);
-        let outcome = run.in_time(self.attempts()).instrument(span).await;
+        let outcome = run.in_time(self.result()).instrument(span).await;
         let duration = started.elapsed();
         self.site.event(|| {
             let result = outcome.as_ref().ok();
@@ -74,7 +74,14 @@ impl<'a> Step<'a> {
         Ok(value)
     }
 
-    async fn attempts(&self) -> Result<StepResult, Error> {
+    async fn result(&self) -> Result<StepResult, Error> {
+        match self.site.run.journal() {
+            Some(journal) => Box::pin(self.journaled(journal)).await,
+            None => self.attempts().await,
+        }
+    }
+
+    pub async fn attempts(&self) -> Result<StepResult, Error> {
         let mut asking = match &self.node.op {
             Op::Ask(ask) => Some(Asking::new(self, ask).await?),
             _ => None,

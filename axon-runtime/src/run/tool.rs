@@ -17,7 +17,9 @@ use super::step::Step;
 use crate::check::arguments::size;
 use crate::error::summarise;
 use crate::model::ModelRequest;
-use crate::tools::{Arguments, Implementation, Invocation, Signature, Tool, ToolError, ToolInfo};
+use crate::tools::{
+    Arguments, Fault, Implementation, Invocation, Signature, Tool, ToolError, ToolInfo,
+};
 use crate::trace::Event;
 use crate::{Error, ErrorKind, Failure};
 
@@ -51,6 +53,10 @@ impl BoundTool {
             }
         };
         Ok(Self { signature: Signature::new(run.module(), declared, &info), answerer })
+    }
+
+    pub fn is_stub(&self) -> bool {
+        matches!(self.answerer, Answerer::Stub { .. })
     }
 }
 
@@ -107,7 +113,7 @@ impl Site<'_> {
             duration_ms: started.elapsed().as_secs_f64() * 1e3,
             result: outcome.as_ref().map(Value::to_json).unwrap_or_default(),
             error: outcome.as_ref().err().map(ToString::to_string),
-            stub: matches!(answerer, Answerer::Stub { .. }),
+            stub: self.run.tool(id).is_stub(),
         });
         outcome
     }
@@ -123,16 +129,22 @@ impl Site<'_> {
         let (settings, name) = (self.run.settings(), &*declaration.name);
         if !declaration.read_only {
             self.run.state().changes += 1;
+            self.begin_effect(name, arguments).await.map_err(ToolError::of_run)?;
         }
         let ask = |messages| -> BoxFuture<'_, _> {
             let request = ModelRequest { messages, ..self.request() };
             Box::pin(async move { Ok(self.call_model(&request).await?.content) })
         };
         let call = Invocation { declaration, arguments, session: &settings.session, ask: &ask };
-        let mut output = tokio::time::timeout(timeout, tool.call(call)).await.map_err(|_| {
+        let outcome = tokio::time::timeout(timeout, tool.call(call)).await.map_err(|_| {
             let message = format!("it passed its timeout of {}", duration_text(timeout));
             ToolError::fatal(ErrorKind::Timeout, message)
-        })??;
+        })?;
+        if !declaration.read_only && outcome.as_ref().is_err_and(|why| why.fault == Fault::Rejected)
+        {
+            self.retract_effect().await.map_err(ToolError::of_run)?;
+        }
+        let mut output = outcome?;
         output.warnings.drain(..).for_each(|warning| self.warn(format!("tool {name}: {warning}")));
 
         let unfit = |ty: TypeId, why: String| {

@@ -49,11 +49,8 @@ impl Executor {
                 Ok(args) => run.unit(unit, args[index].clone()).await,
                 Err(error) => Err(error.clone()),
             };
-            let (mut step_results, mut warnings) = (Vec::new(), Vec::new());
-            run.record(|record| {
-                step_results.append(&mut record.steps);
-                warnings.append(&mut record.warnings);
-            });
+            let (mut step_results, warnings) = (Vec::new(), run.take_warnings());
+            run.record(|record| step_results.append(&mut record.steps));
             let flow_name = program.ir()[unit.flow].name.to_string();
             let (usage, duration) = (run.usage(), began.elapsed());
             unit_results.push(UnitResult {

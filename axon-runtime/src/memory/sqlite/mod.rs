@@ -3,7 +3,6 @@
 //! The file is the only truth. To search, a process mirrors a scope in an index; each recall first
 //! reads the rows that anyone has added since the last, so it sees every acknowledged write.
 
-mod file;
 mod tables;
 
 use std::fmt;
@@ -17,9 +16,11 @@ use self::tables::ScopeRow;
 use super::backend::same_model;
 use super::index::Index;
 use super::{Entry, Hit, MemoryBackend, Query, Scope, Selection, lock};
+use crate::database::{self, Format, Outcome};
 use crate::{Error, ErrorKind};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+const FORMAT: Format =
+    Format { application_id: *b"AXNM", version: 1, schema: include_str!("schema.sql") };
 
 /// A service may have any number of sessions; the mirrors of those idle longest are dropped.
 const MIRRORS_KEPT: usize = 256;
@@ -73,14 +74,14 @@ impl Database {
     fn write<T>(&self, work: impl FnOnce(&mut Connection) -> Outcome<T>) -> Outcome<T> {
         match &mut *lock(&self.writer) {
             Some(db) => work(db),
-            none => work(none.insert(file::open(&self.path)?)),
+            none => work(none.insert(database::open(&self.path, &FORMAT)?)),
         }
     }
 
     /// Reads one state of the file, whatever is written meanwhile.
     fn read<T>(&self, work: impl FnOnce(&Connection) -> Outcome<T>) -> Outcome<T> {
         let idle = lock(&self.idle_readers).pop();
-        let mut db = idle.map_or_else(|| file::open(&self.path), Ok)?;
+        let mut db = idle.map_or_else(|| database::open(&self.path, &FORMAT), Ok)?;
         let outcome = work(&*db.transaction()?);
         let mut idle = lock(&self.idle_readers);
         if idle.len() < READERS_KEPT {

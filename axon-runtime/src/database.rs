@@ -1,4 +1,4 @@
-//! Opens a memory file, making it if need be.
+//! Opens the SQLite file of a memory or a journal, making it if need be.
 
 use std::fs;
 use std::io::ErrorKind::AlreadyExists;
@@ -7,14 +7,20 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::Outcome;
+pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"AXNM");
-const FORMAT_VERSION: i32 = 1;
+/// A kind of file.
+pub struct Format {
+    pub application_id: [u8; 4],
+    pub version: i32,
+    /// Makes the tables of a new file.
+    pub schema: &'static str,
+}
+
 /// How long another process may hold the file.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn open(path: &Path) -> Outcome<Connection> {
+pub fn open(path: &Path, format: &Format) -> Outcome<Connection> {
     create_private(path)?;
     // No `SQLITE_OPEN_URI`: a path is only a path.
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -23,13 +29,17 @@ pub fn open(path: &Path) -> Outcome<Connection> {
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
     )?;
-    if is_blank(&db)? {
+    if is_blank(&db, format)? {
         use_write_ahead_log(&db)?;
         let making = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if is_blank(&making)? {
-            making.execute_batch(include_str!("schema.sql"))?;
-            making.pragma_update(None, "application_id", APPLICATION_ID)?;
-            making.pragma_update(None, "user_version", FORMAT_VERSION)?;
+        if is_blank(&making, format)? {
+            making.execute_batch(format.schema)?;
+            making.pragma_update(
+                None,
+                "application_id",
+                i32::from_be_bytes(format.application_id),
+            )?;
+            making.pragma_update(None, "user_version", format.version)?;
         }
         making.commit()?;
     }
@@ -53,18 +63,20 @@ fn create_private(path: &Path) -> std::io::Result<()> {
 }
 
 /// Whether the database has nothing in it yet. One that is not ours to use is an error.
-fn is_blank(db: &Connection) -> Outcome<bool> {
+fn is_blank(db: &Connection, format: &Format) -> Outcome<bool> {
     let header = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                   FROM pragma_application_id, pragma_user_version";
     match db.query_row(header, [], |row| <(i32, i32, i64)>::try_from(row))? {
         (0, 0, 0) => Ok(true),
-        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(false),
-        (APPLICATION_ID, version, _) => Err(format!(
-            "it has format version {version}, and this release of AXON reads only version \
-             {FORMAT_VERSION}"
+        (id, ..) if id.to_be_bytes() != format.application_id => {
+            Err("it is the database of another program, or for another purpose".into())
+        }
+        (_, version, _) if version == format.version => Ok(false),
+        (_, version, _) => Err(format!(
+            "it has format version {version}, and this release of AXON reads only version {}",
+            format.version
         )
         .into()),
-        _ => Err("it is the database of another program".into()),
     }
 }
 
