@@ -45,7 +45,7 @@ fn millis(time: Duration) -> f64 {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (embedder, mut random) = (LocalEmbedder::default(), fastrand::Rng::with_seed(2));
     embedder.model().await?;
-    println!("{:>8} {:<9}{:>10}{:>10}{:>10}", "entries", "", "first ms", "median ms", "p95 ms");
+    println!(" entries            first ms   best ms median ms    p95 ms");
     for size in [10_000, 100_000] {
         let folder = tempfile::tempdir()?;
         for retrieval in ["hybrid", "semantic", "exact"] {
@@ -71,8 +71,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             // The first recall in a process reads the file into its index.
             let first = times.remove(0);
             times.sort_by(f64::total_cmp);
-            let (median, slow) = (times[QUERIES / 2], times[QUERIES * 95 / 100]);
-            println!("{size:>8} {retrieval:<9}{first:>10.1}{median:>10.2}{slow:>10.2}");
+            let [best, median, slow] = [0, 50, 95].map(|rank| times[QUERIES * rank / 100]);
+            println!("{size:>8} {retrieval:<9}{first:>10.1}{best:>10.2}{median:>10.2}{slow:>10.2}");
         }
     }
     Ok(())

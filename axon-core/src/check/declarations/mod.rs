@@ -12,7 +12,7 @@ use super::Checker;
 use super::fields::{Entries, owned};
 use super::names::{a, noun};
 use super::types::Members;
-use crate::ir::{AnchorId, Context, Memory, Persona, ToolId, TypeId};
+use crate::ir::{AnchorId, Context, Memory, Persona, Retrieval, Store, ToolId, TypeId};
 use crate::syntax::ast::{
     BlockKind, Declaration, DeclarationKind, Expr, ExprKind, Field, Name, Value,
 };
@@ -115,6 +115,17 @@ impl Checker<'_> {
             decay: self.decay(fields.get("decay")),
             max_results: self.count(fields.get("max_results")),
         };
+        let clash = match (memory.backend.as_deref(), memory.store, memory.retrieval) {
+            (Some("in_memory"), Some(Store::Persistent), _) => Some("is never persistent"),
+            (Some("sqlite"), Some(store), _) if store != Store::Persistent => {
+                Some("is always persistent")
+            }
+            (Some("vector_db"), _, Some(Retrieval::Exact)) => Some("searches by meaning"),
+            _ => None,
+        };
+        if let Some((why, field)) = clash.zip(fields.get("backend")) {
+            self.conflict::<()>(field.name.span, format!("this `backend` {why}; leave it out"));
+        }
         self.program.memories.to_mut().push(memory);
     }
 
