@@ -111,7 +111,9 @@ fn gates() {
 
 #[test]
 fn a_backend_must_agree_with_its_memory() {
-    for fields in ["in_memory store: persistent", "sqlite store: session", "vector_db retrieval: exact"] {
+    for fields in
+        ["in_memory store: persistent", "sqlite store: session", "vector_db retrieval: exact"]
+    {
         refused(Conflict, &format!("memory M {{ «backend»: {fields} }}"));
     }
 }
