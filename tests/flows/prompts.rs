@@ -209,3 +209,22 @@ async fn the_schema_and_the_outline_say_the_same() {
         assert_has(&request.text(), line);
     }
 }
+
+#[tokio::test]
+async fn a_round_of_a_loop_gets_its_item_and_not_all_the_others() {
+    for each in
+        ["for part in doc.chunks(40, 0)", "let parts = doc.chunks(40, 0)  for part in parts"]
+    {
+        let source = format!(
+            r#"flow Main(doc: Document, topic: String) -> List<String> {{
+                {each} {{ step Read {{ ask: "Sum up." }} }}
+            }}"#
+        );
+        let script = Script::new().reply("Read", "A lease.");
+        call(&source, json!({"topic": "pets"})).on(&script.executor()).await.unwrap();
+        for part in ["Ana Ruiz", "pets"] {
+            assert_has(&prompt(&script, "Read", 0), part);
+        }
+        assert_lacks(&prompt(&script, "Read", 0), "$900");
+    }
+}

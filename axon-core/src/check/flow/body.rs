@@ -76,6 +76,8 @@ pub(in crate::check) struct Body {
     pub(super) frame: Frame,
     /// The parameters, and the items of the loops that are open.
     pub(super) params: Vec<Option<Held>>,
+    /// Those of `params` that an open loop goes through. Its steps get the item in their place.
+    pub(super) iterated: Vec<Option<Slot>>,
     pub(super) trails: Trails,
     pub(super) worker: Worker,
     /// The slot that is true if this point is reached.

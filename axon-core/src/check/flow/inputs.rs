@@ -93,7 +93,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn add_params(&mut self, inputs: &mut Inputs, span: Span) {
-        let params = self.body.params.iter().map(|&held| Passed { held, when: None }).collect();
+        let is_iterated = |held: Held| self.body.iterated.contains(&Some(held.slot));
+        let params = self.body.params.iter().filter(|held| !held.is_some_and(is_iterated));
+        let params = params.map(|&held| Passed { held, when: None }).collect();
         self.add_passed(inputs, params, span);
     }
 

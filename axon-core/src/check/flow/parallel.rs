@@ -11,7 +11,7 @@ use crate::check::Checker;
 use crate::check::expr::Val;
 use crate::check::types::Wrapper;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::{Expr, Loop, Op, Slot};
+use crate::ir::{Expr, Loop, Method, Op, Slot};
 use crate::syntax::ast::{self, Block, Name};
 
 impl<'a> Checker<'a> {
@@ -30,6 +30,8 @@ impl<'a> Checker<'a> {
         let held = each.map(|each| Held::of(each, slot, item.span));
         self.bind(Local::new(item, held));
         self.body.params.push(held);
+        let iterated = list.and_then(|list| self.iterated_input(list));
+        self.body.iterated.push(iterated);
         self.body.trails.previous.set(held);
         self.body.worker = Worker::None;
         let inner = self.body.scope.open();
@@ -40,6 +42,7 @@ impl<'a> Checker<'a> {
         self.body.scope.close(scope);
         self.body.scope.hide(&item.text, item.span, Hidden::LoopItem);
         self.body.params.pop();
+        self.body.iterated.pop();
         self.body.enclosed_by = enclosed_by;
         let stretches = self.body.trails.rewind(trails);
         if !stretches.feeds.kept {
@@ -88,6 +91,24 @@ impl<'a> Checker<'a> {
         for held in last {
             let held = collect(self, held);
             self.body.trails.previous.add(held);
+        }
+    }
+
+    /// The parameter or outer item that a list is, or is the chunks of. To send it whole with each
+    /// of its parts would cost the square of its size.
+    fn iterated_input(&mut self, list: Val) -> Option<Slot> {
+        let mut expr = list.expr;
+        loop {
+            self.spend(1, list.span)?;
+            expr = match self.program[expr] {
+                Expr::Convert(of, _) | Expr::Method(Method::Chunks | Method::Flatten, of, _) => of,
+                Expr::Slot(slot) => match self.body.node(slot).map(|node| &node.op) {
+                    Some(Op::Compute(made)) => *made,
+                    Some(_) => return None,
+                    None => return Some(slot),
+                },
+                _ => return None,
+            };
         }
     }
 
