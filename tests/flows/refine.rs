@@ -132,3 +132,24 @@ async fn on_failure_raises_logs_or_escalates() {
     let executor = script.executor().on_escalation(|_| async { Resolution::replace(1_i64) });
     assert_eq!(run_on(&executor, &failing("escalate")).await.unwrap().value.to_json(), 1);
 }
+
+#[tokio::test]
+async fn warn_never_keeps_an_answer_that_the_judge_has_not_seen() {
+    let source = r#"anchor Polite { reject: ["rudeness"] }
+        flow Main(doc: Document) -> String {
+            step Read { ask: "Reply."  refine { on_exhaustion: warn } }
+            validate Read against String { if length > 3 -> refine(max_attempts: 3) }
+        }"#;
+    let script = Script::new().reply("Read", "You fool.").reply("Read", json!([1, 2]));
+    assert_eq!(error(&script, source).await.kind(), ErrorKind::RefineExhausted);
+}
+
+#[tokio::test]
+async fn a_fallback_meets_the_rules_of_its_type() {
+    let refine = r#"refine { max_attempts: 1  on_exhaustion: fallback("Go away.") }"#;
+    let source = one_step(r#"type Note where "it is polite""#, "Note", refine);
+    let verdict = json!({"rule_1": {"reason": "It is rude.", "passes": false}});
+    let script =
+        Script::new().reply("Read", json!([1, 2])).judge("Read", Reply::raw(verdict.to_string()));
+    assert_has(error(&script, &source).await.message(), "It is rude.");
+}

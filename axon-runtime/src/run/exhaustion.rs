@@ -124,8 +124,15 @@ pub(super) async fn rescue(
         Action::Fallback(expr) => {
             let value = Evaluator::new(program).eval(*expr);
             let value = value.map_err(|why| Error::new(ErrorKind::Evaluation, why))?;
+            let value = convert(program, &value, ty);
+            let broken = site.check_type(&value, ty).await?;
+            if !broken.is_empty() {
+                error.0.message +=
+                    &format!("; the fallback is no good either: {}", summarise(&broken));
+                return Err(error);
+            }
             site.warn(format!("used the fallback, because {}", error.message()));
-            Ok(convert(program, &value, ty))
+            Ok(value)
         }
         Action::Escalate => {
             let named = error.clone().at(&site.id.flow, &site.id.name);

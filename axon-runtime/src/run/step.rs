@@ -9,6 +9,7 @@ use tracing::Instrument;
 
 use super::ask::Asking;
 use super::draft::Draft;
+use super::exhaustion::may_keep;
 use super::flow::may_mend;
 use super::graph::{Frame, Scope, is_silent};
 use super::placeholder::placeholder;
@@ -124,7 +125,8 @@ impl<'a> Step<'a> {
             failed.push(draft.failures.clone());
             feedback =
                 if policy.pass_failure_context { draft.failures.clone() } else { Vec::new() };
-            if draft.value.is_some() {
+            // Under a policy that could not keep it, the judge and the reviewer have not seen it.
+            if draft.value.is_some() && may_keep(self.action(&draft.failures, &policy).0) {
                 last_typed = Some(Box::new(draft));
             }
         }
