@@ -3,6 +3,7 @@
 mod anchors;
 mod audit;
 mod control;
+mod declining;
 mod gates;
 mod generated;
 mod prompts;

@@ -85,3 +85,11 @@ async fn a_reason_block_is_a_step_with_a_topic() {
     }
     assert_lacks(&request.text(), "unseen");
 }
+
+#[tokio::test]
+async fn empty_entries_are_no_reasoning() {
+    let script =
+        Script::new().reply("Read", Reply::from("Ana").with("reasoning", json!(["", " "])));
+    let source = one_step("anchor A { require: step_by_step }", "String", "");
+    assert_has(error(&script, &source).await.message(), "an entry is empty");
+}

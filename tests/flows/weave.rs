@@ -148,3 +148,23 @@ async fn the_audit_row_has_the_sources_their_seeds_the_rule_and_the_conflicts() 
     let kept: Vec<_> = conflicts[0].positions.iter().map(|position| position.kept).collect();
     assert_eq!((conflicts.len(), kept), (1, vec![true, false]));
 }
+
+#[tokio::test]
+async fn a_source_with_no_answer_is_no_vote() {
+    let source = r#"flow Main(doc: Document) -> List<String> {
+        step A { given: doc  ask: "a"  output: String? }
+        step B { given: doc  ask: "b"  output: String? }
+        weave { sources: [A, B]  target: Agreed  style: consensus  format: list }
+    }"#;
+    let backed = |by| json!([{"topic": "rent", "positions": [{"claim": "$900", "sources": by}]}]);
+    let script = (Script::new().reply("A", "$900").reply("B", Reply::no_answer()))
+        .tally("Agreed", backed(json!(["A", "B"])))
+        .tally("Agreed", backed(json!(["A"])));
+    assert_eq!(value(&script, source).await, json!([]));
+    assert_has(&prompt(&script, "Agreed", 1), "\"B\" is empty");
+}
+
+#[tokio::test]
+async fn priority_orders_a_consensus() {
+    assert_eq!(listed("style: consensus priority: [C]").await, json!(["Ana rents", "$900"]));
+}

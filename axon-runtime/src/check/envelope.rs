@@ -26,10 +26,12 @@ pub(crate) enum Decline {
     NoAnswer(Option<String>),
     /// This `refuse_if` applies.
     Refused(String),
+    /// There is no answer to use, for this reason, though the inputs may well hold one.
+    Unusable(String),
 }
 
 static DECLINED: LazyLock<Shape> = LazyLock::new(|| {
-    let declined = json!({ "declined": { "type": "string" } });
+    let declined = json!({ "value": {}, "declined": { "type": ["string", "boolean"] } });
     Shape::new(&json!({ "type": "object", "properties": declined, "required": ["declined"] }))
 });
 
@@ -41,6 +43,11 @@ pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, De
         // A model that declines often leaves the rest out, and must not be asked again for it.
         Err(fault) => match decode(&DECLINED).ok().and_then(|said| decline(plan, &said.value)) {
             Some(declined) => Envelope { declined: Some(declined), ..Envelope::default() },
+            None if ["null", NO_ANSWER]
+                .contains(&response.content.trim_matches(is_around_word)) =>
+            {
+                Envelope::default()
+            }
             None if may_be_bare(plan, response) => {
                 let Decoded { value, repairs } = decode(plan.bare_shape()).map_err(|_| fault)?;
                 Envelope { value, repairs, ..Envelope::default() }
@@ -48,7 +55,7 @@ pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, De
             None => return Err(fault),
         },
     };
-    if envelope.value.is_null() {
+    if envelope.value.is_null() || envelope.value == NO_ANSWER && is_free_text(plan) {
         envelope.declined.get_or_insert(Decline::NoAnswer(None));
     }
     let reported = response.confidence.filter(|figure| (0.0..=1.0).contains(figure));
@@ -72,18 +79,78 @@ fn unpack(plan: &Plan, Decoded { mut value, repairs }: Decoded) -> Envelope {
 }
 
 fn decline(plan: &Plan, reply: &Json) -> Option<Decline> {
-    let reason = reply["declined"].as_str()?.trim();
+    let reason = match &reply["declined"] {
+        Json::Bool(true) => "it gave no reason",
+        said => said.as_str()?.trim(),
+    };
     let is = |word: &str| reason.eq_ignore_ascii_case(word);
-    if ["", "null", "none", "no", "false"].into_iter().any(is) {
+    if ["", "null", "none", "no", "false", "n/a", "not declined"].into_iter().any(is) {
         None
     } else if is(NO_ANSWER) {
         Some(Decline::NoAnswer(None))
-    } else if plan.refusals.is_empty() {
-        Some(Decline::NoAnswer(Some(reason.to_owned())))
-    } else {
+    } else if !plan.refusals.is_empty() {
         // Any other reason may be a refusal, which must not pass for an empty list.
         Some(Decline::Refused(reason.to_owned()))
+    } else if is_blank(&reply["value"]) {
+        Some(Decline::NoAnswer(Some(reason.to_owned())))
+    } else {
+        Some(Decline::Unusable(format!("the reply has a value, and yet declines: {reason}")))
     }
+}
+
+/// Whether JSON says nothing.
+pub(crate) fn is_blank(json: &Json) -> bool {
+    match json {
+        Json::Null => true,
+        Json::String(text) => text.trim().is_empty(),
+        Json::Array(items) => items.iter().all(is_blank),
+        Json::Object(fields) => fields.values().all(is_blank),
+        Json::Bool(_) | Json::Number(_) => false,
+    }
+}
+
+fn is_around_word(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '`' | '.')
+}
+
+/// The schema of the value where it is not null.
+fn present(plan: &Plan) -> &Json {
+    let choices = plan.value.json["anyOf"].as_array();
+    choices.and_then(|choices| choices.first()).unwrap_or(&plan.value.json)
+}
+
+fn is_free_text(plan: &Plan) -> bool {
+    present(plan)["type"] == "string" && present(plan)["enum"].is_null()
+}
+
+/// Whether prose starts as a refusal does. It may be an answer too; only an envelope tells.
+fn may_be_refusal(text: &str) -> bool {
+    let openings = [
+        "sorry",
+        "i'm sorry",
+        "i am sorry",
+        "i apologi",
+        "i can't",
+        "i cannot",
+        "i can not",
+        "i won't",
+        "i will not",
+        "i'm unable",
+        "i am unable",
+        "i'm not able",
+        "i am not able",
+        "i'm afraid",
+        "i don't",
+        "i do not",
+        "i couldn't",
+        "i could not",
+        "unfortunately",
+        "as an ai",
+    ];
+    let answer = text.rsplit("</think>").next().unwrap_or(text);
+    let start: String = answer.trim_start_matches(is_around_word).chars().take(20).collect();
+    let start = start.to_lowercase().replace('’', "'");
+    openings.iter().any(|opening| start.starts_with(opening))
 }
 
 /// Whether a reply may be the value with no envelope around it, and not a broken envelope.
@@ -95,9 +162,9 @@ fn may_be_bare(plan: &Plan, response: &ModelResponse) -> bool {
             |(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':');
         text.match_indices(key).any(is_key)
     };
-    let choices = plan.value.json["anyOf"].as_array().and_then(|choices| choices.first());
-    let is_text = choices.unwrap_or(&plan.value.json)["type"] == "string";
+    let is_text = present(plan)["type"] == "string";
     let is_stray_json = is_text && text.contains('{') && text.contains("\":");
     plan.reasoning.is_none()
+        && !(is_text && may_be_refusal(text))
         && !(text.trim().is_empty() || has_key("value") || has_key("declined") || is_stray_json)
 }

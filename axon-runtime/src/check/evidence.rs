@@ -25,10 +25,13 @@ pub(crate) struct Evidence {
     sources: Vec<(Ground, Haystack)>,
     /// A PDF or an image that has no text to check quotes against.
     pub textless: Option<String>,
+    /// Whether a part of the inputs is empty, where another run might have had a source.
+    pub has_gap: bool,
 }
 
 impl Evidence {
     pub fn add(&mut self, input: &Given) {
+        self.has_gap |= has_gap(&input.value);
         input.value.for_each_leaf(&mut |leaf| match leaf {
             Value::Text(text) => self.add_text(&input.name, text.clone()),
             Value::Cited(fact) => {
@@ -89,6 +92,17 @@ impl Evidence {
             "the quote {start:?}{} {why}",
             if start.len() < quote.len() { "…" } else { "" }
         ))
+    }
+}
+
+fn has_gap(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Text(text) => text.as_str().trim().is_empty(),
+        Value::Conversation(turns) => turns.is_empty(),
+        Value::List(items) => items.is_empty() || items.iter().any(has_gap),
+        Value::Record(fields) => fields.iter().any(|(_, field)| has_gap(field)),
+        _ => false,
     }
 }
 

@@ -164,7 +164,7 @@ fn lenient(mut asked: Json) -> Json {
         Some(_) => json!(["reasoning", "value"]),
         None => json!(["value"]),
     };
-    asked["properties"]["declined"] = nullable(string());
+    asked["properties"]["declined"] = json!({ "type": ["string", "boolean", "null"] });
     asked
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axon_core::eval::Violation;
 use axon_core::ir::{Ask, Piece, Standing, Task, Word};
 use axon_core::value::Value;
 use serde_json::Value as Json;
@@ -12,8 +13,8 @@ use super::partials::Partials;
 use super::step::Step;
 use super::tool_round::Round;
 use super::weave::{self, Weaving};
-use crate::check::admit::{self, Origin, Reader};
-use crate::check::envelope::{self, Decline, Envelope};
+use crate::check::admit::{Origin, Reader};
+use crate::check::envelope::{self, Envelope};
 use crate::check::evidence::{Evidence, Ground};
 use crate::model::{Message, ModelRequest, ModelResponse, Purpose, Role};
 use crate::prompt::{self, Given, Plan, PlanKey, Stage, strategy};
@@ -26,17 +27,17 @@ pub(super) struct Asking<'a> {
     pub ask: &'a Ask,
     pub plan: Arc<Plan>,
     pub inputs: Vec<Given>,
-    question: String,
+    pub question: String,
     /// The worst standing of the inputs.
     pub standing: Standing,
-    evidence: Evidence,
-    request: ModelRequest,
+    pub evidence: Evidence,
+    pub request: ModelRequest,
     /// How many of the request's messages every attempt sends; a failed reply may follow them.
     lasting_messages: usize,
     /// The replies that called tools, in all attempts.
     tool_rounds: u32,
-    last_reply: Option<String>,
-    has_declined: bool,
+    pub last_reply: Option<String>,
+    pub has_declined: bool,
     /// What is wrong with the last answer's quotes, for whoever requires them.
     pub quote_faults: Vec<String>,
     partials: Option<Partials>,
@@ -176,10 +177,8 @@ impl<'a> Asking<'a> {
                 .messages
                 .extend([Message::new(Role::Assistant, reply), Message::new(Role::User, told)]);
         }
-        if self.plan.must_quote && self.request.quotable.is_empty() && self.ask.tools.is_empty() {
-            let why =
-                "it needs quotes, and none of its inputs is text that can be quoted as evidence";
-            return self.decline(Decline::NoAnswer(Some(why.into())), Draft::default());
+        if let Some(decline) = self.foregone_decline() {
+            return self.decline(decline, Draft::default());
         }
         loop {
             let response = self.exchange().await.inspect_err(|_| self.withdraw())?;
@@ -291,6 +290,10 @@ impl<'a> Asking<'a> {
             Ok(value) => draft.value = Some(value),
             Err(violations) => draft.spoil(violations),
         }
+        let mut entries = reasoning.iter().filter_map(Json::as_array).flatten();
+        if entries.any(envelope::is_blank) {
+            draft.spoil([Violation::new("reasoning", "an entry is empty")]);
+        }
         let mut citations = reader.citations;
         self.quote_faults.clear();
         for quote in quotes {
@@ -312,33 +315,6 @@ impl<'a> Asking<'a> {
         draft.result.reasoning =
             reasoning.filter(|_| self.plan.reasoning.as_ref().is_some_and(|how| how.show_work));
         draft
-    }
-
-    /// An empty value if the type has one, and else the error. Neither is retried.
-    fn decline(&mut self, decline: Decline, draft: Draft) -> Result<Draft, Error> {
-        self.withdraw();
-        self.has_declined = true;
-        let (reason, nothing) = match decline {
-            Decline::Refused(why) => (format!("the persona refuses: {why}"), None),
-            Decline::NoAnswer(why) => (
-                why.unwrap_or_else(|| "the inputs hold no answer".into()),
-                admit::empty(self.step.site.run.ir(), self.step.node.ty),
-            ),
-        };
-        self.step.site.event(|| Event::Declined { reason: reason.clone() });
-        if nothing.is_some() {
-            return Ok(Draft { value: nothing, is_last: true, ..draft });
-        }
-        let response = self.anchors().find_map(|anchor| anchor.unknown_response.as_deref());
-        let mut error = Error::new(ErrorKind::Declined, response.unwrap_or(&reason));
-        error.0.failures = vec![Failure::new(ErrorKind::Declined, reason)];
-        error.0.attempts = self.request.attempt;
-        error.0.last_reply = self.last_reply.take();
-        Err(error)
-    }
-
-    pub fn has_declined(&self) -> bool {
-        self.has_declined
     }
 
     pub fn attempt(&self) -> u32 {
@@ -401,7 +377,7 @@ fn insert(mut given: Given, inputs: &mut Vec<Given>, inlined: &mut Vec<Given>) -
     words
 }
 
-fn says_something(value: &Value) -> bool {
+pub(super) fn says_something(value: &Value) -> bool {
     let mut says = false;
     value.for_each_leaf(&mut |leaf| says |= *leaf != Value::Null);
     says

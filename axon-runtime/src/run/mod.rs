@@ -5,6 +5,7 @@
 
 mod anchors;
 mod ask;
+mod decline;
 mod draft;
 mod equipment;
 mod exhaustion;
@@ -95,6 +96,7 @@ struct State {
     /// The digest of each value and type's sentence that has passed. A value is judged once,
     /// however often it is converted.
     judged: HashSet<String>,
+    unanswered: HashMap<StepId, decline::Unanswered>,
 }
 
 struct Record {

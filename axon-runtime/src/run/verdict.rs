@@ -17,7 +17,7 @@ use crate::{Error, ErrorKind, Failure};
 impl Step<'_> {
     pub async fn check(&self, draft: &mut Draft, asking: Option<&Asking<'_>>) -> Result<(), Error> {
         // A model's answer that is not declined; anything else has had its type checked.
-        let answer = asking.filter(|asking| !asking.has_declined());
+        let answer = asking.filter(|asking| !asking.has_declined);
         if let (Some(value), Some(_)) = (&draft.value, answer) {
             let found = rules::check(self.site.run.module(), value, self.node.ty);
             draft

@@ -10,7 +10,7 @@ use axon_core::value::{Text, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::ask::{Asking, plan};
+use super::ask::{Asking, plan, says_something};
 use super::step::Step;
 use crate::check::envelope::{Decline, Envelope};
 use crate::prompt::{Given, Stage};
@@ -72,13 +72,28 @@ impl Asking<'_> {
         }
     }
 
+    /// Whether its one source is a list with nothing in it.
+    pub fn is_weave_of_nothing(&self) -> bool {
+        let weave = self.weave().filter(|_| self.plan.stage != Stage::FromTally);
+        weave.is_some_and(|weave| self.source_values(weave).is_empty())
+    }
+
+    /// In the order of their names.
+    fn source_values(&self, weave: &Weave) -> Vec<&Value> {
+        match &self.inputs[..self.inputs.len().min(weave.sources as usize)] {
+            [Given { value: Value::List(items), .. }] => items.iter().collect(),
+            sources => sources.iter().map(|source| &source.value).collect(),
+        }
+    }
+
     /// Applies the weave's rule to the tally in a reply, and puts the outcome in its place.
     pub fn settle(&mut self, envelope: &mut Envelope) -> Result<(), Vec<Violation>> {
         let Some(weave) = self.weave() else { return Ok(()) };
         let names = self.source_names(weave);
         let topics = Vec::<Conflict>::deserialize(&envelope.value)
             .map_err(|why| vec![Violation::new("value", why.to_string())])?;
-        let weaving = settle(weave, &names, topics)?;
+        let speaks: Vec<_> = self.source_values(weave).into_iter().map(says_something).collect();
+        let weaving = settle(weave, &names, &speaks, topics)?;
         let claims = weaving.kept.iter();
         envelope.value = match weave.format {
             WeaveFormat::Ranked => claims.map(|claim| ranked(claim, &names)).collect(),
@@ -176,9 +191,10 @@ fn quorum(weave: &Weave, sources: usize) -> usize {
 fn settle(
     weave: &Weave,
     names: &[String],
+    speaks: &[bool],
     topics: Vec<Conflict>,
 ) -> Result<Weaving, Vec<Violation>> {
-    let index_of: std::collections::HashMap<_, _> =
+    let index_of: std::collections::HashMap<_, usize> =
         names.iter().map(String::as_str).zip(0..).collect();
     // The best place in `priority` among a claim's backers; sources that it leaves out tie last.
     let preference = |claim: &Claim| {
@@ -195,7 +211,11 @@ fn settle(
             let mut backers = Vec::new();
             for name in &position.sources {
                 match index_of.get(name.trim()) {
-                    Some(index) => backers.push(*index),
+                    Some(index) if speaks[*index] => backers.push(*index),
+                    Some(_) => faults.push(Violation::new(
+                        format!("value[{at}]"),
+                        format!("{name:?} is empty, so it backs nothing"),
+                    )),
                     None => faults.push(Violation::new(
                         format!("value[{at}]"),
                         format!("{name:?} is not a source"),
@@ -226,6 +246,9 @@ fn settle(
         let is_about = |topic: &str| claim.topic.contains(&topic.to_lowercase().replace('_', " "));
         weave.topics.iter().position(|topic| is_about(topic)).unwrap_or(usize::MAX)
     };
+    if weave.style == WeaveStyle::Consensus {
+        weaving.kept.sort_by_cached_key(preference);
+    }
     weaving.kept.sort_by_cached_key(topic_place);
     if weave.style == WeaveStyle::Rank || weave.format == WeaveFormat::Ranked {
         weaving.kept.sort_by_key(|claim| (Reverse(claim.backers.len()), preference(claim)));
