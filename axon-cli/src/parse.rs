@@ -1,8 +1,11 @@
 //! `axon parse`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use axon_core::ir::TypeKind;
+use axon::Program;
+use axon_core::ir::TypeId;
+use axon_core::outline::TypeOrigin;
+use axon_core::source::{FileId, Span};
 use axon_runtime::document::{read_file, read_text};
 
 use crate::failure::{self, Failure, Outcome};
@@ -20,44 +23,33 @@ pub struct Args {
     sources: Vec<PathBuf>,
 }
 
-/// The IR holds only the types in use, so a record of this name is added to use the one asked for.
-const HOLDER: &str = "AxonParsedReply";
-
 pub fn run(args: &Args) -> Outcome {
-    let text = read_text(&args.file)?;
-    let plain = load::compile(&args.file, &text);
-    if plain.has_errors() {
-        return load::checked(plain).map(drop);
-    }
-    let extended =
-        load::compile(&args.file, &format!("{text}\ntype {HOLDER} {{ value: {} }}", args.ty));
-    let holder = extended.program.types.iter().find(|ty| ty.name == HOLDER);
-    let is_new = |origin| {
-        extended.outline.types.iter().any(|ty| {
-            ty.origin == origin
-                && ty.name.is_some_and(|name| name.file.0 == 0 && name.range().start > text.len())
-        })
-    };
-    let ty = match holder.map(|holder| &holder.kind) {
-        Some(TypeKind::Record(fields))
-            if fields.len() == 1
-                && !extended.has_errors()
-                && !is_new(axon_core::outline::TypeOrigin::Undeclared) =>
-        {
-            fields[0].ty
-        }
-        _ => {
-            let declared = plain.program.types.iter().zip(&plain.outline.types);
-            let names = declared.filter_map(|(ty, outline)| outline.name.map(|_| &*ty.name));
-            return Err(Failure::usage(failure::unknown("type", &args.ty, names)));
-        }
-    };
+    let (program, ty) = program_with_type(&args.file, &args.ty)?;
     let sources = args.sources.iter().map(|path| read_file(path)).collect::<Result<Vec<_>, _>>()?;
     let reply = String::from_utf8(files::read_stdin()?)
         .map_err(|_| Failure::new("the reply is not valid UTF-8"))?;
-    let (value, repairs) = load::runnable(extended.program)
-        .decode_reply(ty, &reply, &sources)
-        .map_err(Failure::new)?;
+    let (value, repairs) = program.decode_reply(ty, &reply, &sources).map_err(Failure::new)?;
     repairs.iter().for_each(|repair| terminal::note(format_args!("repaired: {repair}")));
     terminal::print_json(&value)
+}
+
+/// The IR holds only the types in use, so this adds a record that uses the one asked for.
+fn program_with_type(file: &Path, name: &str) -> Outcome<(Program, TypeId)> {
+    const HOLDER: &str = "AxonParsedReply";
+    let text = read_text(file)?;
+    let extended = load::compile(file, &format!("{text}\ntype {HOLDER} {{ value: {name} }}"));
+    let is_added = |span: Span| span.file == FileId(0) && span.range().start > text.len();
+    let is_unknown = (extended.outline.types.iter())
+        .any(|ty| ty.origin == TypeOrigin::Undeclared && ty.name.is_some_and(is_added));
+    let holder = extended.program.types.iter().find(|ty| ty.name == HOLDER);
+    if let Some(&[ty]) = holder.map(|holder| holder.kind.inner()).as_deref()
+        && !is_unknown
+        && !extended.has_errors()
+    {
+        return Ok((load::runnable(extended.program), ty));
+    }
+    let plain = load::checked(load::compile(file, &text))?;
+    let types = plain.program.types.iter().zip(&plain.outline.types);
+    let declared = types.filter_map(|(ty, outline)| outline.name.map(|_| &*ty.name));
+    Err(Failure::usage(failure::unknown("type", name, declared)))
 }
