@@ -2,12 +2,14 @@
 //! which is all that prefill, batching and checking a draft need.
 
 mod attention;
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod config;
 mod linear;
 pub mod math;
 mod sequence;
-#[cfg(target_arch = "x86_64")]
-mod tiles;
 
 use std::collections::HashMap;
 use std::sync::Arc;

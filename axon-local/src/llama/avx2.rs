@@ -8,12 +8,9 @@ use std::arch::x86_64::*;
 use half::f16;
 use pulp::cast;
 
+use super::linear::{BLOCK, BLOCK_BYTES};
 use super::math::{for_each_chunk, interleave};
 
-/// The weights of a row that share a scale.
-const BLOCK: usize = 32;
-/// A block as it is stored: a 16-bit scale, then its weights.
-const BLOCK_BYTES: usize = 2 + BLOCK;
 /// The rows that are multiplied together: two vectors of sums.
 const TILE_ROWS: usize = 16;
 
@@ -32,13 +29,13 @@ struct Input {
 }
 
 /// A matrix. One exists only on a processor with AVX2, FMA and F16C.
-pub struct Tiles {
+pub struct Matrix {
     tiles: Vec<Tile>,
     /// The blocks in a row.
     blocks: usize,
 }
 
-impl Tiles {
+impl Matrix {
     /// Rearranges Q8_0 rows that are `width` long, if the processor and their number allow it.
     pub fn new(q8: &[u8], width: usize) -> Option<Self> {
         let blocks = width / BLOCK;
