@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use axon_runtime::model::{ModelError, ModelFault, ModelRequest, ModelResponse};
+use candle_core::utils::with_threadpool;
 use tokio::sync::oneshot;
 
 use crate::OrFault;
@@ -133,11 +134,13 @@ impl Worker<'_> {
             self.open.iter_mut().map(|(reply, answer)| (reply.feed(), &*answer)).unzip();
         let scored: Vec<_> = feeds.iter().map(|feed| feed.scored).collect();
         let wanted = || answers.iter().any(|answer| !answer.is_closed());
-        let logits = self.model.network.read(&mut feeds, wanted);
+        let network = &self.model.network;
+        // candle's pool, so that the program's own use of rayon does not wait for the model.
+        let logits = with_threadpool(|| network.read(&mut feeds, wanted));
         match logits.or_fault(ModelFault::Unavailable, "the local model failed") {
             Ok(None) => {}
             Ok(Some(logits)) => {
-                let mut rows = logits.chunks(self.model.network.config.vocab_size);
+                let mut rows = logits.chunks(network.config.vocab_size);
                 for ((reply, _), scored) in self.open.iter_mut().zip(scored) {
                     reply.advance(&rows.by_ref().take(scored).collect::<Vec<_>>());
                 }

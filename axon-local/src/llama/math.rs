@@ -4,21 +4,15 @@
 //! picks one at run time. A row's result never depends on the rows beside it, so a reply is the
 //! same however it was batched.
 
-use std::sync::{Mutex, PoisonError};
-
 use pulp::{Arch, Simd};
+use rayon::prelude::*;
 
 /// The floats in two of the widest vectors. Widths are multiples of it.
 pub const STRIP: usize = 32;
 
-/// Calls `work` with each chunk and its index, on the threads that candle multiplies on.
+/// Calls `work` with each chunk and its index, on whichever threads are free.
 pub fn for_each_chunk(data: &mut [f32], size: usize, work: impl Fn(usize, &mut [f32]) + Sync) {
-    let chunks: Vec<_> = data.chunks_mut(size).map(Mutex::new).collect();
-    candle_core::utils::barrier_pool().execute_chunked(chunks.len(), |indices| {
-        for index in indices {
-            work(index, &mut chunks[index].lock().unwrap_or_else(PoisonError::into_inner));
-        }
-    });
+    data.par_chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk));
 }
 
 /// Joins matrices of `rows` rows, each `width` long, side by side.

@@ -137,15 +137,16 @@ impl Llama {
 
         let scale = (config.head_size() as f32).sqrt().recip();
         queries.iter_mut().for_each(|query| *query *= scale);
-        let mut row = 0;
+        let rows = queries.chunks_mut(query_width).zip(keys.chunks_mut(key_width));
+        for ((queries, keys), rotation) in rows.zip(rotations) {
+            rotation.apply(queries);
+            rotation.apply(keys);
+        }
+        let mut start = 0;
         for Feed { sequence, tokens, .. } in feeds.iter_mut() {
-            for position in sequence.len()..sequence.len() + tokens.len() {
-                let keys = &mut keys[row * key_width..][..key_width];
-                rotations[row].apply(keys);
-                rotations[row].apply(&mut queries[row * query_width..][..query_width]);
-                sequence.store(config, index, position, (keys, &values[row * key_width..]));
-                row += 1;
-            }
+            let end = start + tokens.len() * key_width;
+            sequence.store(config, index, &keys[start..end], &values[start..end]);
+            start = end;
         }
         layer.mix.apply(&attend(config, index, feeds, &queries))
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use half::bf16;
+use half::slice::HalfFloatSliceExt;
 
 use super::Config;
 
@@ -50,25 +51,29 @@ impl Sequence {
         pages.map(Arc::as_ptr).collect::<HashSet<_>>().len() * PAGE
     }
 
-    /// Stores one token's keys and values, of all heads, for one layer.
-    pub(super) fn store(
-        &mut self,
-        config: &Config,
-        layer: usize,
-        position: usize,
-        (keys, values): (&[f32], &[f32]),
-    ) {
-        if position / PAGE == self.pages.len() {
-            let size = head_start(config, config.num_hidden_layers, 0);
-            self.pages.push(Arc::new(vec![bf16::ZERO; size]));
-        }
-        let page = Arc::make_mut(&mut self.pages[position / PAGE]);
-        let (size, slot) = (config.head_size(), position % PAGE);
-        for (head, (key, value)) in keys.chunks(size).zip(values.chunks(size)).enumerate() {
-            let (keys, values) = page[head_start(config, layer, head)..].split_at_mut(size * PAGE);
-            for dimension in 0..size {
-                keys[dimension * PAGE + slot] = bf16::from_f32(key[dimension]);
-                values[slot * size + dimension] = bf16::from_f32(value[dimension]);
+    /// Stores one layer's keys and values of the next tokens, a row of all heads for each token.
+    pub(super) fn store(&mut self, config: &Config, layer: usize, keys: &[f32], values: &[f32]) {
+        let size = config.head_size();
+        let width = config.kv_heads() * size;
+        let (start, end) = (self.len(), self.len() + keys.len() / width);
+        for index in start / PAGE..end.div_ceil(PAGE) {
+            if index == self.pages.len() {
+                let length = head_start(config, config.num_hidden_layers, 0);
+                self.pages.push(Arc::new(vec![bf16::ZERO; length]));
+            }
+            let page = Arc::make_mut(&mut self.pages[index]);
+            // A head at a time, as its keys are scattered over more lines than a token can fill.
+            for head in 0..config.kv_heads() {
+                let (page_keys, page_values) =
+                    page[head_start(config, layer, head)..].split_at_mut(size * PAGE);
+                for position in start.max(index * PAGE)..end.min((index + 1) * PAGE) {
+                    let (from, slot) = ((position - start) * width + head * size, position % PAGE);
+                    page_values[slot * size..][..size]
+                        .convert_from_f32_slice(&values[from..][..size]);
+                    for (line, key) in page_keys.chunks_exact_mut(PAGE).zip(&keys[from..][..size]) {
+                        line[slot] = bf16::from_f32(*key);
+                    }
+                }
             }
         }
     }
