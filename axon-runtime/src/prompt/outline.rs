@@ -4,7 +4,11 @@ use std::fmt::Write;
 
 use serde_json::Value as Json;
 
+use super::schema::fact;
 use crate::model::QUOTE_KEYWORD;
+
+/// Told only that a claim is a string, a small model fills it with a label or with anything at all.
+const FACT: &str = r#"{"quote": exact quote, "claim": the answer that the quote gives}"#;
 
 pub(crate) fn outline(schema: &Json) -> String {
     let mut text = String::new();
@@ -43,6 +47,7 @@ fn write_type(text: &mut String, schema: &Json, depth: usize) {
         return text.push_str(&words.iter().map(Json::to_string).collect::<Vec<_>>().join(" or "));
     }
     match schema["type"].as_str() {
+        Some("object") if schema["properties"] == fact()["properties"] => text.push_str(FACT),
         Some("object") => write_object(text, schema, depth),
         Some("array") => {
             text.push('[');

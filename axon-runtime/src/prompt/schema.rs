@@ -70,6 +70,11 @@ pub(crate) fn quote() -> Json {
     json!({ "type": "string", QUOTE_KEYWORD: true })
 }
 
+/// The quote comes first, so that the claim is written with the evidence in view.
+pub(super) fn fact() -> Json {
+    object([("quote", quote()), ("claim", string())])
+}
+
 pub(crate) fn nullable(schema: Json) -> Json {
     let nothing = json!({ "type": "null" });
     match schema["anyOf"].as_array() {
@@ -177,10 +182,9 @@ impl Writer<'_> {
         parts.join(" ")
     }
 
-    /// The quote comes first, so that the claim is written with the evidence in view.
     fn fact(&mut self) -> Json {
         self.made.has_quotes = true;
-        object([("quote", quote()), ("claim", string())])
+        fact()
     }
 
     fn record(&mut self, fields: &[Field], evidence: bool, include: &[Str]) -> Json {
