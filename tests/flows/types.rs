@@ -131,3 +131,15 @@ async fn a_type_that_names_rust_code_is_refused_outside_the_macro() {
     assert_eq!(error.kind(), ErrorKind::Setup);
     assert!(script.requests().is_empty());
 }
+
+#[tokio::test]
+async fn a_sum_that_is_right_on_paper_meets_its_rule() {
+    let bill = "type Bill { lines: List<Float>, total: Float } where lines.sum() == total";
+    let source = one_step(bill, "Bill", "");
+    for (lines, total, is_right) in
+        [([0.1, 0.2], 0.3, true), ([0.1, 0.2], 0.31, false), ([1e9, 0.01], 1e9, false)]
+    {
+        let script = Script::new().reply("Read", json!({"lines": lines, "total": total}));
+        assert_eq!(run(&script, &source).await.is_ok(), is_right, "{lines:?} and {total}");
+    }
+}

@@ -56,9 +56,15 @@ fn order(a: &Value, b: &Value) -> Option<Ordering> {
         (Value::Duration(a), Value::Duration(b)) => Some(a.cmp(b)),
         _ => match (a.as_text(), b.as_text()) {
             (Some(a), Some(b)) => Some(a.as_str().cmp(b.as_str())),
-            _ => a.as_float()?.partial_cmp(&b.as_float()?),
+            _ => order_floats(a.as_float()?, b.as_float()?),
         },
     }
+}
+
+/// Rounding alone makes no difference, or `0.1 + 0.2 == 0.3` would turn down a right answer.
+fn order_floats(a: f64, b: f64) -> Option<Ordering> {
+    let is_rounding = (a - b).abs() <= 1e-12 * a.abs().min(b.abs());
+    if is_rounding { Some(Ordering::Equal) } else { a.partial_cmp(&b) }
 }
 
 fn equal(a: &Value, b: &Value) -> bool {
