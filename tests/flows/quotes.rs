@@ -122,3 +122,18 @@ async fn an_image_fails_a_step_that_needs_quotes_before_any_call() {
     run("Summary").await.unwrap();
     assert!(matches!(script.requests()[0].messages[1].parts[0], axon::model::Part::Media { .. }));
 }
+
+#[tokio::test]
+async fn a_repeated_quote_keeps_its_place_though_an_earlier_fact_holds_its_words() {
+    let source = r#"flow Main(old: Document, new: Document) -> CitedFact {
+        step Old { given: old  ask: "The rent?"  output: CitedFact }
+        step New { given: new  ask: "The rent?"  output: CitedFact }
+        step Pick { given: [Old, New]  ask: "Which holds now?" }
+    }"#;
+    let (old, new) = ("Nobody agreed that rent is due weekly", "rent is due weekly");
+    let script = (Script::new().reply("Old", cited("Not weekly", old)))
+        .reply("New", cited("Weekly", new))
+        .reply("Pick", cited("Weekly", new));
+    let fact = call(source, json!({"old": old, "new": new})).on(&script.executor()).await.unwrap();
+    assert_eq!(fact.to_json()["source"], "new");
+}

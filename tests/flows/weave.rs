@@ -168,3 +168,10 @@ async fn a_source_with_no_answer_is_no_vote() {
 async fn priority_orders_a_consensus() {
     assert_eq!(listed("style: consensus priority: [C]").await, json!(["Ana rents", "$900"]));
 }
+
+#[tokio::test]
+async fn an_empty_claim_is_no_part_of_a_result() {
+    let blank = json!([{"topic": "rent", "positions": [{"claim": " ", "sources": ["A", "B"]}]}]);
+    let source = block("List<String>", "format: list  style: rank");
+    assert_has(error(&views().tally("Terms2", blank), &source).await.message(), "claim is empty");
+}

@@ -1,5 +1,6 @@
 //! The texts that a step's quotes may come from.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arcstr::Substr;
@@ -23,6 +24,8 @@ pub(crate) enum Ground {
 #[derive(Default)]
 pub(crate) struct Evidence {
     sources: Vec<(Ground, Haystack)>,
+    /// The quotes of the facts among the inputs. One that is repeated whole keeps its own place.
+    cited: HashMap<String, Citation>,
     /// A PDF or an image that has no text to check quotes against.
     pub textless: Option<String>,
     /// Whether a part of the inputs is empty, where another run might have had a source.
@@ -35,6 +38,7 @@ impl Evidence {
         input.value.for_each_leaf(&mut |leaf| match leaf {
             Value::Text(text) => self.add_text(&input.name, text.clone()),
             Value::Cited(fact) => {
+                self.cited.entry(fact.quote().into()).or_insert_with(|| fact.citation().clone());
                 self.add_text(&input.name, fact.citation().to_text());
                 self.add_text(&input.name, fact.claim().into());
             }
@@ -77,6 +81,9 @@ impl Evidence {
 
     /// Where a quote is, or what to tell the model.
     pub fn find(&self, quote: &str, ground: Ground) -> Result<Citation, String> {
+        if let Some(citation) = self.cited.get(quote) {
+            return Ok(citation.clone());
+        }
         let found = [Ground::Original, Ground::Plain, Ground::Any].into_iter().find_map(|tier| {
             let mut sources = self.sources.iter().filter(|(best, _)| *best == tier);
             Some((tier, Citation::of(&sources.find_map(|(_, source)| source.find(quote))?)?))

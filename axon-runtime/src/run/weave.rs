@@ -208,6 +208,9 @@ fn settle(
         topic.positions.retain(|position| !position.sources.is_empty());
         let mut claims = Vec::new();
         for position in &topic.positions {
+            if position.claim.trim().is_empty() {
+                faults.push(Violation::new(format!("value[{at}]"), "a claim is empty"));
+            }
             let mut backers = Vec::new();
             for name in &position.sources {
                 match index_of.get(name.trim()) {
