@@ -14,6 +14,8 @@ pub use axon_runtime::decode::Repair;
 pub use axon_runtime::document::DocumentError;
 pub use axon_runtime::providers::{Fallback, HostedModel, Provider};
 pub use axon_runtime::*;
+#[cfg(feature = "temporal")]
+pub use axon_temporal::Temporal;
 pub use choose::{model, model_from_env, model_from_env_or_local};
 pub use compile::{CompileError, compile, compile_file};
 

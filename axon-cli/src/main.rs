@@ -19,6 +19,7 @@ mod parse;
 mod repl;
 mod run;
 mod signal;
+mod temporal;
 mod terminal;
 mod trace;
 
@@ -47,6 +48,8 @@ enum Command {
     Run(run::Args),
     /// Run a flow on many rows, and resume where it stopped
     Batch(batch::Args),
+    /// Serve a program's flows as a Temporal worker
+    Worker(temporal::WorkerArgs),
     /// Show a saved run as a tree or a web page, or verify it
     Trace(trace::Args),
     /// Score a flow on cases, with one or more models
@@ -81,6 +84,7 @@ impl Command {
             Self::Check(args) => check::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Batch(args) => batch::run(&args),
+            Self::Worker(args) => temporal::work(&args),
             Self::Trace(args) => trace::run(&args),
             Self::Eval(args) => eval::run(&args),
             Self::Repl(args) => repl::run(&args),

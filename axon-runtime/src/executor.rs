@@ -11,6 +11,7 @@ use futures_util::future::{BoxFuture, FutureExt, Shared};
 use crate::memory::Stores;
 use crate::model::{MAX_REPLY_BYTES, ModelClient};
 use crate::program::LastResort;
+use crate::remote::Remote;
 use crate::tools::Tools;
 use crate::{Answer, Error, ErrorKind, Escalation, Journal, Progress, Resolution};
 
@@ -40,10 +41,11 @@ pub(crate) struct Settings {
     pub tools: Tools,
     pub stores: Stores,
     pub journal: Option<Journal>,
+    pub remote: Option<Arc<dyn Remote>>,
 }
 
 /// What a run refuses to go past.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Limits {
     /// Bytes in one reply: 16 MiB.
     pub reply_bytes: usize,
@@ -94,6 +96,7 @@ impl Executor {
             tools: Tools::default(),
             stores: Stores::default(),
             journal: None,
+            remote: None,
         }))
     }
 

@@ -39,6 +39,8 @@ pub use results::{
     Conflict, ExecutionResult, Position, RetryResult, StepResult, Traced, UnitResult,
     ValidationResult,
 };
+#[doc(hidden)]
+pub use run::remote;
 pub use trace::Trace;
 pub use typed::{
     Chunk, ConfidenceScore, Conversation, Document, EntityMap, FactualClaim, Opinion, OutOfRange,

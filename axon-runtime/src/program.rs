@@ -38,6 +38,7 @@ pub struct Module {
     pub(crate) plans: Memo<PlanKey, Plan>,
     pub(crate) needs: Memo<GraphId, Needs>,
     pub(crate) definitions: Memo<Placement, Definition>,
+    pub(crate) remote_name: Memo<(), String>,
 }
 
 /// Rust code that a program names.
@@ -64,6 +65,7 @@ impl Module {
             plans: Memo::new(),
             needs: Memo::new(),
             definitions: Memo::new(),
+            remote_name: Memo::new(),
         }
     }
 

@@ -23,7 +23,7 @@ use self::tally::Tally;
 use crate::failure::{self, Failure, Outcome};
 use crate::run::Setup;
 use crate::run::arguments::{Assignment, Origin};
-use crate::{files, load, signal, terminal};
+use crate::{files, load, signal, temporal, terminal};
 
 /// How many rows are read before there is room to run them.
 const READ_AHEAD: usize = 8;
@@ -60,13 +60,15 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     journal: Option<PathBuf>,
     /// Keep nothing, so that the next run starts over
-    #[arg(long, conflicts_with_all = ["journal", "repeat_effects"])]
+    #[arg(long, conflicts_with_all = ["journal", "repeat_effects", "temporal"])]
     no_journal: bool,
     /// Run a step again even if it has called a tool that changes something
     #[arg(long)]
     repeat_effects: bool,
     #[command(flatten)]
     setup: Setup,
+    #[command(flatten)]
+    workers: temporal::Args,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -88,7 +90,7 @@ pub fn run(args: &Args) -> Outcome {
     let input = Input::new(args, written.iter().chain(read));
     // A file that cannot be read to its end is refused before anything is spent.
     let total = input.count(&columns)?;
-    let mut executor = args.setup.executor(&loaded)?;
+    let mut executor = args.workers.executor(&args.setup, &loaded)?;
     let output = Output::create(&args.output)?;
     if let Some(path) = &journal {
         let journal = Journal::open(path)?;

@@ -15,7 +15,7 @@ use axon_core::ir::{self, Field, RunArg};
 use crate::failure::{self, Failure, Outcome};
 use crate::load::{self, Loaded};
 use crate::terminal::{self, DIM, one_line};
-use crate::{files, model, signal};
+use crate::{files, model, signal, temporal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,8 +28,10 @@ pub struct Args {
     arguments: arguments::Args,
     #[command(flatten)]
     setup: Setup,
+    #[command(flatten)]
+    workers: temporal::Args,
     /// Save the trace, even if the run fails [default: FILE with the extension .trace.json]
-    #[arg(long, value_name = "PATH", require_equals = true)]
+    #[arg(long, value_name = "PATH", require_equals = true, conflicts_with = "temporal")]
     trace: Option<Option<PathBuf>>,
     /// Print each step's first prompt, and call nothing
     #[arg(long, conflicts_with = "trace")]
@@ -42,7 +44,7 @@ pub struct Setup {
     #[command(flatten)]
     model: model::Args,
     #[command(flatten)]
-    surroundings: Surroundings,
+    pub surroundings: Surroundings,
 }
 
 /// The options that say what a flow may touch.
@@ -94,7 +96,7 @@ pub fn run(args: &Args) -> Outcome {
             loaded.files.iter().map(|file| &**file).chain(args.arguments.files()),
         )?;
     }
-    let executor = args.setup.executor(&loaded)?;
+    let executor = args.workers.executor(&args.setup, &loaded)?;
     signal::block_on(async {
         let executor = executor.with_stop(signal::interrupt().map_err(Failure::new)?);
         execute(&plan, executor, trace.as_deref()).await

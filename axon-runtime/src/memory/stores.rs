@@ -13,13 +13,19 @@ use crate::{Error, ErrorKind, Executor, Program};
 #[derive(Clone)]
 pub(crate) struct Stores {
     pub session: Arc<dyn MemoryBackend>,
+    pub is_session_given: bool,
     pub persistent: Option<Arc<dyn MemoryBackend>>,
     pub embedder: Option<Arc<dyn Embedder>>,
 }
 
 impl Default for Stores {
     fn default() -> Self {
-        Self { session: Arc::new(InMemoryBackend::new()), persistent: None, embedder: None }
+        Self {
+            session: Arc::new(InMemoryBackend::new()),
+            is_session_given: false,
+            persistent: None,
+            embedder: None,
+        }
     }
 }
 
@@ -34,6 +40,10 @@ pub(crate) fn store_of(memory: &ir::Memory, context: Option<Store>) -> Store {
 }
 
 impl Stores {
+    pub fn is_customised(&self) -> bool {
+        self.is_session_given || self.persistent.is_some() || self.embedder.is_some()
+    }
+
     /// The backend of `store: persistent`.
     pub fn persistent(&self) -> Result<Arc<dyn MemoryBackend>, Error> {
         self.persistent.clone().or_else(default_file).ok_or_else(|| {
@@ -48,7 +58,10 @@ impl Executor {
     /// Keeps `store: session` here, and not in the process.
     #[must_use]
     pub fn with_memory(self, backend: impl MemoryBackend) -> Self {
-        self.changed(|settings| settings.stores.session = Arc::new(backend))
+        self.changed(|settings| {
+            settings.stores.session = Arc::new(backend);
+            settings.stores.is_session_given = true;
+        })
     }
 
     /// Keeps `store: persistent` here, and not in `.axon/memory.db`.

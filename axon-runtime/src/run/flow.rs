@@ -23,25 +23,18 @@ impl Run {
         let flow = &self.ir()[id];
         let scope =
             Scope { run: self, flow, binding, within: "", gives_result: true, feedback: &[] };
+        if self.journal().is_some() && self.journal_name.get().is_none() {
+            self.file_as(&self.call_name(flow, &args), 0);
+        }
         let work = async {
-            if self.journal().is_some() && self.journal_name.get().is_none() {
-                self.file_as(&self.call_name(flow, &args), 0);
+            if let Some(remote) = self.settings().remote.as_ref().filter(|_| !self.is_preview()) {
+                return Box::pin(self.remotely(&**remote, id, binding, args)).await;
             }
-            preflight::check(self, flow.graph, binding).await?;
-            let args = receive(&scope.site(), flow, &args).await?;
-            let Some(history) = &self.equipment().history else {
-                return scope.call(flow.graph, args).await;
-            };
-            let value = scope.call(flow.graph, args.clone()).await?;
-            // The result was paid for, so it outweighs the history.
-            if let Err(why) = Box::pin(history.add(flow, &args, &value)).await {
-                scope.site().warn(format!("this run will not be remembered: {why}"));
-            }
-            Ok(value)
+            let here = std::pin::pin!(self.in_time(scope.outermost(&args)));
+            self.until_stopped(here).await
         };
         let span = tracing::info_span!("flow", otel.name = &*flow.name, axon.flow = &*flow.name);
-        let work = std::pin::pin!(self.in_time(work));
-        self.until_stopped(work).instrument(span).await.map_err(|error| {
+        work.instrument(span).await.map_err(|error| {
             let mut error = error.at(&flow.name, "");
             error.0.usage = self.usage();
             scope.site().event(|| Event::FlowFailed { error: error.to_string() });
@@ -50,7 +43,7 @@ impl Run {
     }
 
     /// Fails work, or does not begin it, once the executor's signal to stop has come.
-    async fn until_stopped<T>(
+    pub(super) async fn until_stopped<T>(
         &self,
         work: impl Future<Output = Result<T, Error>> + Unpin,
     ) -> Result<T, Error> {
@@ -109,6 +102,28 @@ impl<'a> Scope<'a> {
         let id =
             StepId { flow: self.flow.name.clone(), name: "".into(), within: self.within.into() };
         Site { run: self.run, id, persona: self.binding.persona, effort: self.binding.effort }
+    }
+
+    /// Runs the flow that the caller called.
+    async fn outermost(self, args: &[Value]) -> Result<Value, Error> {
+        let Self { run, flow, binding, .. } = self;
+        preflight::check(run, flow.graph, binding).await?;
+        let site = self.site();
+        let args = receive(&site, flow, args).await?;
+        if binding.context.is_none_or(|id| run.ir()[id].memory.is_none()) {
+            return self.call(flow.graph, args).await;
+        }
+        let value = self.call(flow.graph, args.clone()).await?;
+        let added = match (&run.outbox, &run.equipment().history) {
+            (Some(outbox), _) => Box::pin(outbox.add_to_history(&site, &args, &value)).await,
+            (_, Some(history)) => Box::pin(history.add(flow, &args, &value)).await,
+            _ => Ok(()),
+        };
+        // The result was paid for, so it outweighs the history.
+        if let Err(why) = added {
+            site.warn(format!("this run will not be remembered: {why}"));
+        }
+        Ok(value)
     }
 
     /// Runs the flow's body under its `on_failure`.

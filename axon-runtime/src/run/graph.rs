@@ -42,17 +42,26 @@ impl<'a> Scope<'a> {
     /// The graph's results. The first error ends it, and drops the nodes in progress.
     pub fn walk(self, id: GraphId, inputs: Vec<Value>) -> BoxFuture<'a, Result<Vec<Value>, Error>> {
         Box::pin(async move {
-            let graph = &self.run.ir()[id];
-            let mut slots: Vec<_> = inputs.into_iter().map(OnceLock::from).collect();
-            slots.resize_with(graph.inputs as usize + graph.nodes.len(), OnceLock::new);
-            let frame = Frame { scope: self, id, graph, slots };
+            let frame = Frame::new(self, id, inputs);
             frame.run_nodes().await?;
-            Ok(graph.results.iter().map(|slot| frame.get(*slot).unwrap_or_default()).collect())
+            Ok(frame
+                .graph
+                .results
+                .iter()
+                .map(|slot| frame.get(*slot).unwrap_or_default())
+                .collect())
         })
     }
 }
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
+    pub fn new(scope: Scope<'a>, id: GraphId, inputs: Vec<Value>) -> Self {
+        let graph = &scope.run.ir()[id];
+        let mut slots: Vec<_> = inputs.into_iter().map(OnceLock::from).collect();
+        slots.resize_with(graph.inputs as usize + graph.nodes.len(), OnceLock::new);
+        Self { scope, id, graph, slots }
+    }
+
     async fn run_nodes(&self) -> Result<(), Error> {
         let nodes = &self.graph.nodes;
         let mut waits = vec![0_u32; nodes.len()];
@@ -98,6 +107,10 @@ impl Frame<'_> {
     /// The index of the node that fills a slot, unless the slot is an input.
     pub fn node_at(&self, slot: Slot) -> Option<usize> {
         slot.0.checked_sub(self.graph.inputs).map(|index| index as usize)
+    }
+
+    pub fn set(&self, slot: Slot, value: Value) {
+        _ = self.slots[slot.0 as usize].set(value);
     }
 
     pub fn get(&self, slot: Slot) -> Option<Value> {

@@ -32,7 +32,7 @@ pub(super) struct Journaling {
     /// The steps that have begun. One that begins again is being retried, and must not be replayed.
     begun: HashSet<StepId>,
     /// The calls that may have changed something, by step.
-    effects: HashMap<StepId, Vec<String>>,
+    pub effects: HashMap<StepId, Vec<String>>,
     pub replayed: u64,
 }
 
@@ -67,21 +67,43 @@ impl Run {
         digest(&(self.journal_name.get(), what))
     }
 
-    /// The changes that a step has begun in earlier runs.
-    pub(super) async fn earlier_effects(&self, step: &StepId) -> Result<Effects, Error> {
+    /// The changes that were begun in earlier runs.
+    pub(super) async fn earlier_effects(&self, by: Cause<'_>) -> Result<Effects, Error> {
         let Some(journal) = self.journal() else { return Ok(Effects::default()) };
-        Ok(journal.get(&self.journal_key(&("effects", step))).await?.unwrap_or_default())
+        Ok(journal.get(&self.journal_key(&("effects", by))).await?.unwrap_or_default())
     }
 
-    pub(super) async fn keep_effects(&self, step: &StepId, effects: &Effects) -> Result<(), Error> {
+    pub(super) async fn keep_effects(&self, by: Cause<'_>, effects: &Effects) -> Result<(), Error> {
         let Some(journal) = self.journal() else { return Ok(()) };
-        let key = self.journal_key(&("effects", step));
-        match effects.calls.is_empty() {
-            true => journal.remove(&key).await,
-            false => journal.put(&key, effects, Outage::PowerCut).await,
+        let key = |by| self.journal_key(&("effects", by));
+        if effects.calls.is_empty() {
+            return journal.remove(&key(by)).await;
         }
+        if let Cause::Step(_) = by {
+            journal.put(&key(SOME_STEP), effects, Outage::Crash).await?;
+        }
+        journal.put(&key(by), effects, Outage::PowerCut).await
+    }
+
+    /// Fails if a job for workers might repeat what an earlier job, or a run here, has done.
+    pub(super) async fn forbid_repeated_job(&self, journal: &Journal) -> Result<(), Error> {
+        self.earlier_effects(JOB).await?.forbid_repeat(journal)?;
+        self.earlier_effects(SOME_STEP).await?.forbid_repeat(journal)
     }
 }
+
+/// What effects are filed under.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub(super) enum Cause<'a> {
+    Step(&'a StepId),
+    Named(&'static str),
+}
+
+/// The whole run, on workers.
+pub(super) const JOB: Cause<'_> = Cause::Named("job");
+/// The last step here to have had any.
+const SOME_STEP: Cause<'_> = Cause::Named("some step");
 
 /// The calls by which one step may have changed something.
 #[derive(Default, Serialize, Deserialize)]
@@ -117,7 +139,7 @@ impl Step<'_> {
         let Some(key) = self.result_key() else { return self.attempts().await };
         let is_first = run.state().journaling.begun.insert(id.clone());
         let effects = match self.may_have_effects() {
-            true => run.earlier_effects(id).await?,
+            true => run.earlier_effects(Cause::Step(id)).await?,
             false => Effects::default(),
         };
         if is_first && let Some(finished) = journal.get::<Finished>(&key).await? {
@@ -129,13 +151,16 @@ impl Step<'_> {
             }
         }
         effects.forbid_repeat(journal)?;
+        if self.may_have_effects() {
+            run.earlier_effects(JOB).await?.forbid_repeat(journal)?;
+        }
         let earlier_warnings = run.state().warnings.len();
         let result = self.attempts().await?;
         let finished = Finished::new(&result, self.site.warnings_since(earlier_warnings));
         journal.put(&key, &finished, Outage::Crash).await?;
         let effects = Effects { is_settled: true, ..self.site.effects() };
         if !effects.calls.is_empty() {
-            run.keep_effects(id, &effects).await?;
+            run.keep_effects(Cause::Step(id), &effects).await?;
         }
         Ok(result)
     }
@@ -228,13 +253,13 @@ impl Site<'_> {
         let cut = if shown.len() < arguments.len() { "…" } else { "" };
         let call = format!("the tool {tool} with {shown}{cut}");
         self.run.state().journaling.effects.entry(self.id.clone()).or_default().push(call);
-        self.run.keep_effects(&self.id, &self.effects()).await
+        self.run.keep_effects(Cause::Step(&self.id), &self.effects()).await
     }
 
     /// Strikes out the last such call, which the tool turned down.
     pub async fn retract_effect(&self) -> Result<(), Error> {
         self.run.state().journaling.effects.get_mut(&self.id).map(Vec::pop);
-        self.run.keep_effects(&self.id, &self.effects()).await
+        self.run.keep_effects(Cause::Step(&self.id), &self.effects()).await
     }
 
     fn effects(&self) -> Effects {

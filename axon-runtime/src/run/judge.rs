@@ -25,12 +25,12 @@ const MOST_IN_ONE_CALL: usize = 100;
 
 /// A sentence that must hold of a value.
 pub(super) struct Question {
-    sentence: Sentence,
-    stake: Stake,
+    pub sentence: Sentence,
+    pub stake: Stake,
 }
 
 /// Whose rule a sentence is.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Stake {
     /// The step's own type.
     Type,
@@ -83,6 +83,9 @@ impl Site<'_> {
         let digests = || unsettled().filter_map(Question::memo_key).collect::<Vec<_>>();
         self.recall_verdicts(digests()).await?;
         let (open, digests): (Vec<_>, _) = (unsettled().collect(), digests());
+        if let Some(outbox) = &self.run.outbox {
+            return Box::pin(outbox.judge(self, &open)).await;
+        }
         let calls = open.chunks(MOST_IN_ONE_CALL).map(|some| self.judge_some(some, brief, attempt));
         let failed = try_join_all(calls).await?;
         self.keep_verdicts(digests).await?;

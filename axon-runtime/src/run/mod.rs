@@ -19,6 +19,7 @@ mod memory;
 mod partials;
 mod placeholder;
 mod preflight;
+pub mod remote;
 mod site;
 mod span;
 mod step;
@@ -80,6 +81,8 @@ pub(crate) struct Run {
     sitting: Option<InMemoryBackend>,
     /// What its journal knows it by.
     journal_name: OnceLock<String>,
+    /// Present if the run only walks the graph, and has workers do all else.
+    outbox: Option<Box<remote::Outbox>>,
     state: Mutex<State>,
 }
 
@@ -124,8 +127,18 @@ impl Run {
         });
         let deadline = settings.deadline.and_then(|limit| Instant::now().checked_add(limit));
         let state = Mutex::new(State { record, ..State::default() });
-        let (equipment, journal_name) = Default::default();
-        Self { executor, program, mode, deadline, equipment, sitting: None, journal_name, state }
+        let (equipment, journal_name, outbox) = Default::default();
+        Self {
+            executor,
+            program,
+            mode,
+            deadline,
+            equipment,
+            sitting: None,
+            journal_name,
+            outbox,
+            state,
+        }
     }
 
     pub fn usage(&self) -> Usage {

@@ -20,6 +20,10 @@ pub(crate) struct Needs {
 }
 
 pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result<(), Error> {
+    // A walk leaves this to its tasks, since workers may differ and a replay must not.
+    if run.outbox.is_some() {
+        return Ok(());
+    }
     let needs = needs(run, body);
     let setup = |message| Err(Error::new(ErrorKind::Setup, message));
     if let Some(why) = needs.types.iter().find_map(|ty| run.module().missing_native(*ty)) {
@@ -58,7 +62,7 @@ pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result
     Ok(())
 }
 
-fn needs(run: &Run, body: GraphId) -> std::sync::Arc<Needs> {
+pub(super) fn needs(run: &Run, body: GraphId) -> std::sync::Arc<Needs> {
     run.module().needs.get(body, |_| {
         let program = run.ir();
         let mut needs = Needs::default();

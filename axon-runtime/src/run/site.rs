@@ -49,7 +49,10 @@ impl Site<'_> {
 
     /// Asks the escalation handler, if there is one.
     pub async fn escalate(&self, case: Escalation) -> Option<Resolution> {
-        let resolution = self.run.settings().escalation.as_ref()?(case).await;
+        let resolution = match &self.run.outbox {
+            Some(outbox) => Box::pin(outbox.escalate(self, case)).await?,
+            None => self.run.settings().escalation.as_ref()?(case).await,
+        };
         let word = match resolution {
             Resolution::Accept => "accept",
             Resolution::Replace(_) => "replace",

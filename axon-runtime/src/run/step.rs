@@ -76,9 +76,10 @@ impl<'a> Step<'a> {
     }
 
     async fn result(&self) -> Result<StepResult, Error> {
-        match self.site.run.journal() {
-            Some(journal) => Box::pin(self.journaled(journal)).await,
-            None => self.attempts().await,
+        match (self.site.run.journal(), &self.site.run.outbox) {
+            (Some(journal), _) => Box::pin(self.journaled(journal)).await,
+            (_, Some(outbox)) => Box::pin(outbox.step(self)).await,
+            _ => self.attempts().await,
         }
     }
 
@@ -294,8 +295,10 @@ impl Site<'_> {
             attempt,
             failures: failures.to_vec(),
         });
-        if !wait.is_zero() {
-            Box::pin(tokio::time::sleep(wait)).await;
+        match &self.run.outbox {
+            _ if wait.is_zero() => {}
+            Some(outbox) => Box::pin(outbox.sleep(wait)).await,
+            None => Box::pin(tokio::time::sleep(wait)).await,
         }
     }
 }

@@ -73,6 +73,10 @@ impl Executor {
 }
 
 impl Tools {
+    pub fn is_customised(&self) -> bool {
+        !self.by_name.is_empty() || self.mode != ToolMode::Real
+    }
+
     pub async fn bind(&self, tool: &Declaration) -> Result<Implementation, ToolError> {
         let is_harmless = || {
             builtin::touches_nothing(&tool.name)
