@@ -56,12 +56,20 @@ fn begins_word(before: &[u8]) -> bool {
 }
 
 fn pem(text: &str) -> Option<(&'static str, usize)> {
-    text.starts_with("-----BEGIN ").then(|| {
+    (text.starts_with("-----BEGIN ") && has_body(text)).then(|| {
         let end = text.find("-----END ").map(|at| at + "-----END ".len());
         // A block that was cut off is secret to the last byte.
         let closed = end.and_then(|end| Some(end + text[end..].find("-----")? + "-----".len()));
         ("pem", closed.unwrap_or(text.len()))
     })
+}
+
+/// Whether a PEM header begins a block, rather than being spoken of in a sentence.
+fn has_body(header: &str) -> bool {
+    let near = &header[..header.floor_char_boundary(200)];
+    let after = near.splitn(3, "-----").nth(2).unwrap_or_default().trim_start_matches(' ');
+    let mut runs = near.split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c));
+    after.starts_with(['\n', '\r', '\\']) || runs.any(|run| run.len() >= 24)
 }
 
 fn token(text: &str) -> Option<(&'static str, usize)> {

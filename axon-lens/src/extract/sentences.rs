@@ -144,7 +144,8 @@ impl Scanner<'_> {
                     self.at += length;
                     self.skip(|byte| byte.is_ascii_alphanumeric());
                 }
-                self.push(if stem[0].is_ascii_digit() { Word::NUMBER } else { Word::OTHER }, start);
+                let is_number = matches!(stem, [b'0'..=b'9', ..] | [b'v', b'0'..=b'9', ..]);
+                self.push(if is_number { Word::NUMBER } else { Word::OTHER }, start);
             }
             _ if stem.eq_ignore_ascii_case(b"cannot") => self.push_pair(b"can", b"not", start),
             // The month.
@@ -221,6 +222,14 @@ impl Scanner<'_> {
             '.' => return !self.follows_abbreviation(start),
             '!' | '?' => return !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '='),
             '|' | '。' | '\r' if !rest.starts_with('\n') => return true,
+            // A terminal's colour code.
+            '\u{1b}' if rest.starts_with('[') => {
+                self.skip(|byte| matches!(byte, b'[' | b'0'..=b';'));
+                self.at += usize::from(
+                    self.text[self.at..].starts_with(|c: char| c.is_ascii_alphabetic()),
+                );
+                return false;
+            }
             ',' => Word::COMMA,
             ';' => Word::SEMICOLON,
             ':' => Word::COLON,

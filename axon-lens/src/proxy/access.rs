@@ -179,3 +179,22 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
 fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn beyond_loopback_a_call_needs_the_proxy_token() {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::open(&folder.path().join("lens.db")).unwrap();
+        let settings = Settings::from_variables(|_| None).unwrap();
+        let (access, made) = Access::new(&settings, [0, 0, 0, 0].into(), &database).unwrap();
+        let [(Token::Read, _), (Token::Proxy, token)] = &made[..] else { panic!("{made:?}") };
+
+        let mut headers = HeaderMap::from_iter([(API_KEY, HeaderValue::from_static("own"))]);
+        assert!(access.allow_call(&mut headers, Vendor::Anthropic).is_err());
+        headers.insert("x-axion-proxy-token", token.parse().unwrap());
+        assert!(access.allow_call(&mut headers, Vendor::Anthropic).is_ok());
+    }
+}

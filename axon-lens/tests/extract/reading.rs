@@ -108,6 +108,11 @@ fn the_way_a_text_was_saved_changes_nothing() {
 }
 
 #[test]
+fn colour_codes_are_no_words() {
+    assert_eq!(only("\u{1b}[1;32mI assume so\u{1b}[0m."), only("I assume so."));
+}
+
+#[test]
 fn a_stray_mark_hides_nothing_but_an_open_fence_is_code_to_the_end() {
     for text in [
         "The 5\" disk is full. I'll swap the 3\" one.",

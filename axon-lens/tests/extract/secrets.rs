@@ -36,6 +36,15 @@ fn prose_is_left_alone() {
 }
 
 #[test]
+fn a_pem_header_is_a_secret_only_with_a_body() {
+    let mention = "It starts with `-----BEGIN PRIVATE KEY-----`, so I'll convert it.";
+    assert_eq!(redact(mention).text, mention);
+    let one_line =
+        format!("-----BEGIN PRIVATE KEY----- {} -----END PRIVATE KEY-----.", "Mk".repeat(32));
+    assert_eq!(redact(&one_line).text, "[REDACTED:pem].");
+}
+
+#[test]
 fn no_part_of_a_pem_block_reaches_a_belief_and_lines_keep_their_numbers() {
     let start = "It fails because -----BEGIN PRIVATE KEY-----\nMIIEvQ. I'll\nhide";
     let whole = extract(&format!("{start}\n-----END PRIVATE KEY-----\nI'll rotate it."));
