@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use axon_lens::proxy::{Proxy, Settings};
 use axon_mock::{Api, MockServer, Reply};
+use cpu_time::ThreadTime;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
@@ -24,7 +25,10 @@ fn main() {
         ("one endless sentence", "first I will say that since it "),
         ("unclosed quotations", "“a ‘b «c "),
     ];
-    println!("{:<28}{:>8}{:>8}{:>8}  µs/KB, best of 15", "extractor", "10 KB", "100 KB", "1 MB");
+    println!(
+        "{:<28}{:>8}{:>8}{:>8}  µs of CPU for a KB, best of 15",
+        "extractor", "10 KB", "100 KB", "1 MB"
+    );
     for (name, text) in texts {
         let [small, medium, large] = [10_000, 100_000, 1_000_000].map(|size| cost(text, size));
         println!("{name:<28}{small:>8.1}{medium:>8.1}{large:>8.1}");
@@ -41,7 +45,7 @@ fn sized(text: &str, size: usize) -> String {
 fn cost(text: &str, size: usize) -> f64 {
     let text = sized(text, size);
     let time = |_| {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         black_box(axon_lens::extract(black_box(&text)));
         start.elapsed()
     };

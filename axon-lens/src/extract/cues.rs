@@ -42,6 +42,8 @@ pub struct Cues {
 struct Rule {
     pattern: Pattern,
     meaning: Meaning,
+    /// The words that can come second. Most rules fail on this alone.
+    second: Option<WordSet>,
     /// Other phrases may stand among its words.
     has_gap: bool,
 }
@@ -96,17 +98,18 @@ impl Cues {
         };
 
         let mut starting = vec![Vec::new(); vocabulary.len()];
-        let mut rules = Vec::new();
+        let (mut rules, adverbs) = (Vec::new(), set("@adverb"));
         for (line, meaning) in patterns {
             let pattern = Pattern::new(line, set);
             pattern.first_words().words().for_each(|word| starting[word.index()].push(rules.len()));
-            rules.push(Rule { has_gap: pattern.has_gap(), pattern, meaning });
+            let second = pattern.second_words().map(|words| words.union(&adverbs));
+            rules.push(Rule { has_gap: pattern.has_gap(), second, pattern, meaning });
         }
         Self {
             conjunctions: set("@conjunction"),
             links: set("@link|@be|@modal|@adverb"),
             markers: Markers::new(set),
-            adverbs: set("@adverb"),
+            adverbs,
             negations: set("@negation"),
             transparent: set("@adverb|@transparent"),
             vocabulary,
@@ -122,7 +125,11 @@ impl Cues {
         while let Some(token) = sentence.tokens.get(at) {
             is_asserted |= token.word.is_pause();
             let (mut longest, earlier) = (None, found.len());
-            for rule in self.starting[token.word.index()].iter().map(|&rule| &self.rules[rule]) {
+            let next = sentence.word(at + 1);
+            let rules = self.starting[token.word.index()].iter().map(|&rule| &self.rules[rule]);
+            for rule in
+                rules.filter(|rule| rule.second.as_ref().is_none_or(|words| words.contains(next)))
+            {
                 match rule.pattern.end(sentence, at, &self.adverbs) {
                     Some(_) if rule.has_gap => {
                         found.extend(self.cue(sentence, rule.meaning, at..at + 1, is_asserted))

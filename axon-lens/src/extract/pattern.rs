@@ -51,6 +51,14 @@ impl Pattern {
         }
     }
 
+    /// The words of which one must come second in a match, if there is such a set.
+    pub fn second_words(&self) -> Option<&WordSet> {
+        match self.steps.iter().filter(|step| !matches!(step, Step::Behind(..))).nth(1)? {
+            Step::Word(words) | Step::Ahead(words, true) => Some(words),
+            _ => None,
+        }
+    }
+
     pub fn has_gap(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Gap))
     }

@@ -98,12 +98,15 @@ fn key(word: &[u8]) -> Option<u128> {
     (word.len() <= 16).then(|| word.iter().fold(0, |key, byte| key << 8 | u128::from(byte | 0x20)))
 }
 
-#[derive(Clone)]
 pub struct WordSet(Box<[u64]>);
 
 impl WordSet {
     pub fn contains(&self, word: Word) -> bool {
         self.0[word.index() / 64] >> (word.index() % 64) & 1 == 1
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(one, other)| one | other).collect())
     }
 
     pub fn words(&self) -> impl Iterator<Item = Word> {

@@ -14,7 +14,7 @@ use reqwest::RequestBuilder;
 use super::encoding::Encoding;
 use super::problem::{Answer, Problem, root_cause};
 use super::recorder::Call;
-use super::tee::Tee;
+use super::tee::tee;
 use super::upstream::Destination;
 use super::{Lens, access, crypto, enforce};
 
@@ -72,7 +72,7 @@ async fn observe(
     }
     let (lens, encoding) = (lens.clone(), Encoding::of(response.headers()));
     let record = move |reply| lens.recorder.record(&lens.store, call, encoding, reply);
-    Ok(response.map(|body| Body::new(Tee::new(body, record))))
+    Ok(response.map(|body| tee(Body::new(body), record)))
 }
 
 pub async fn send(request: RequestBuilder) -> Answer<Response<reqwest::Body>> {

@@ -1,63 +1,76 @@
-//! A body that passes through unchanged and leaves a copy.
+//! Passes a body on unchanged, and keeps a copy.
 
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::future::poll_fn;
+use std::mem;
+use std::task::Poll;
 
-use axum::body::Bytes;
-use http_body::{Body, Frame, SizeHint};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
+use futures_util::{FutureExt, StreamExt, stream};
+use tokio::sync::mpsc;
 
 use super::encoding::MAX_BYTES;
 
-/// Gives its copy to a function once it ends, fails or is dropped. The copy stops at [`MAX_BYTES`].
-pub struct Tee<F: FnOnce(Bytes)> {
-    body: reqwest::Body,
-    copy: Vec<u8>,
-    finish: Option<F>,
+/// The most bytes that are gathered for one write.
+const BURST_BYTES: usize = 32 << 10;
+
+type Ending = Result<(), axum::Error>;
+
+/// `finish` gets the first [`MAX_BYTES`] of the body once it ends or fails, or its reader leaves.
+pub fn tee(body: Body, finish: impl FnOnce(Bytes) + Send + 'static) -> Body {
+    let (sender, mut receiver) = mpsc::channel(1);
+    tokio::spawn(async move {
+        let (mut chunks, mut copy) = (body.into_data_stream(), Vec::new());
+        let (last, ending) = loop {
+            let (burst, ending) = tokio::select! {
+                found = burst(&mut chunks) => found,
+                () = sender.closed() => (Vec::new(), Some(Ok(()))),
+            };
+            copy.extend_from_slice(&burst[..burst.len().min(MAX_BYTES - copy.len())]);
+            match ending {
+                Some(ending) => break (burst, ending),
+                None => _ = sender.send(Ok(burst)).await,
+            }
+        };
+        // Before the last byte leaves, so that a read after the call finds it.
+        finish(copy.into());
+        _ = sender.send(Ok(last)).await;
+        if let Err(error) = ending {
+            _ = sender.send(Err(error)).await;
+        }
+    });
+    Body::from_stream(stream::poll_fn(move |context| receiver.poll_recv(context)))
 }
 
-impl<F: FnOnce(Bytes)> Tee<F> {
-    pub fn new(body: reqwest::Body, finish: F) -> Self {
-        Self { body, copy: Vec::new(), finish: Some(finish) }
-    }
-
-    fn finish(&mut self) {
-        if let Some(finish) = self.finish.take() {
-            finish(std::mem::take(&mut self.copy).into());
+/// The next chunk with those that came with it, since a write for each would cost more than all
+/// else. No chunk waits for the network.
+async fn burst(chunks: &mut BodyDataStream) -> (Vec<u8>, Option<Ending>) {
+    let (mut burst, mut next) = (Vec::new(), chunks.next().await);
+    loop {
+        match next {
+            Some(Ok(chunk)) => burst.extend_from_slice(&chunk),
+            Some(Err(error)) => return (burst, Some(Err(error))),
+            None => return (burst, Some(Ok(()))),
         }
+        if chunks.is_end_stream() {
+            return (burst, Some(Ok(())));
+        }
+        if burst.len() >= BURST_BYTES {
+            return (burst, None);
+        }
+        give_way().await;
+        let Some(ready) = chunks.next().now_or_never() else { return (burst, None) };
+        next = ready;
     }
 }
 
-impl<F: FnOnce(Bytes) + Unpin> Body for Tee<F> {
-    type Data = Bytes;
-    type Error = reqwest::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<reqwest::Result<Frame<Bytes>>>> {
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        if let Some(data) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
-            let room = MAX_BYTES - self.copy.len();
-            self.copy.extend_from_slice(&data[..data.len().min(room)]);
+/// Lets the upstream's task hand over a chunk. Tokio's `yield_now` would also poll the system.
+fn give_way() -> impl Future<Output = ()> {
+    let mut has_given = false;
+    poll_fn(move |context| {
+        if mem::replace(&mut has_given, true) {
+            return Poll::Ready(());
         }
-        // Queued before the last byte leaves, so that a read after the call finds it.
-        if frame.is_none() || self.body.is_end_stream() {
-            self.finish();
-        }
-        Poll::Ready(frame)
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
-    }
-}
-
-impl<F: FnOnce(Bytes)> Drop for Tee<F> {
-    fn drop(&mut self) {
-        self.finish();
-    }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
 }

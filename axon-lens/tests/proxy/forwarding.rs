@@ -145,9 +145,9 @@ async fn a_stream_that_breaks_upstream_breaks_for_the_caller() {
     let reply = Reply::text("And so on. ".repeat(40)).failing(Fault::CutStream);
     let upstream = MockServer::scripted(Api::Compat, [reply]);
     let lens = Lens::start(&upstream.base_url(), &[]).await;
-    assert!(
-        async { lens.call(Api::Compat, "hi", true).send().await?.bytes().await }.await.is_err()
-    );
+    let mut stream = lens.call(Api::Compat, "hi", true).send().await.unwrap();
+    read_until(&mut stream, "on").await;
+    assert!(stream.bytes().await.is_err());
 }
 
 #[tokio::test]
@@ -183,4 +183,17 @@ async fn a_compressed_reply_stays_compressed_and_is_read() {
             "{name}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_long_stream_keeps_every_byte() {
+    let events: Vec<_> = (0..20_000).map(|number| format!("data: {number}\n\n")).collect();
+    let sent = events.clone();
+    let upstream = Listener::start(move |_| {
+        let events = sent.clone().into_iter().map(Ok::<_, std::io::Error>);
+        axum::body::Body::from_stream(futures_util::stream::iter(events))
+    })
+    .await;
+    let lens = Lens::start(&upstream.url, &[]).await;
+    assert!(expect(200, lens.call(Api::Compat, "hi", true)).await == events.concat());
 }
