@@ -5,7 +5,7 @@
 //! [`Value`]s, to [`Call::generated`]. `PROGRAM` is [`Program::of`] it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axon_core::ir::{self, FlowId, GraphId, TypeId};
 use axon_core::value::{Text, Value};
@@ -37,6 +37,7 @@ pub struct Module {
     pub(crate) default_embedder: DefaultEmbedder,
     pub(crate) plans: Memo<PlanKey, Plan>,
     pub(crate) needs: Memo<GraphId, Needs>,
+    has_rules: OnceLock<bool>,
     pub(crate) definitions: Memo<Placement, Definition>,
     pub(crate) remote_name: Memo<(), String>,
 }
@@ -64,9 +65,17 @@ impl Module {
             default_embedder,
             plans: Memo::new(),
             needs: Memo::new(),
+            has_rules: OnceLock::new(),
             definitions: Memo::new(),
             remote_name: Memo::new(),
         }
+    }
+
+    /// Whether any type has a `where` rule or is extern.
+    pub(crate) fn has_rules(&self) -> bool {
+        let has_rule =
+            |ty: &ir::Type| !ty.rules.is_empty() || matches!(ty.kind, ir::TypeKind::Extern(_));
+        *self.has_rules.get_or_init(|| self.ir.types.iter().any(has_rule))
     }
 
     pub(crate) fn extern_schema(&self, wanted: TypeId) -> Option<Json> {

@@ -137,9 +137,16 @@ impl<'a> Reader<'a> {
         origin: Origin<'_>,
         path: &Path<'_>,
     ) -> Value {
+        // The decoder gives the keys in the fields' order, which saves looking each one up.
+        let in_order = found.keys().map(String::as_str).eq(fields.iter().map(|f| &*f.name));
+        let mut ordered = in_order.then(|| std::mem::take(&mut found).into_values());
         let read = |field: &Field| {
             let is_asked = origin.include.is_empty() || origin.include.contains(&field.name);
-            let json = match found.swap_remove(&*field.name) {
+            let json = match &mut ordered {
+                Some(values) => values.next(),
+                None => found.swap_remove(&*field.name),
+            };
+            let json = match json {
                 _ if !is_asked => {
                     return (field.name.clone(), empty(self.program, field.ty).unwrap_or_default());
                 }

@@ -25,7 +25,7 @@ pub(crate) fn check(module: &Module, value: &Value, ty: TypeId) -> Findings {
     let program = &module.ir;
     let mut found = Findings { violations: violations(program, value, ty), sentences: Vec::new() };
     // A Rust rule takes the Rust type, which no value out of bounds can have.
-    if !found.violations.is_empty() {
+    if !found.violations.is_empty() || !module.has_rules() {
         return found;
     }
     for_each_rule(program, value, ty, |value, ty, path| {

@@ -101,7 +101,7 @@ impl HostedModel {
             continuation: None,
             window: None,
         });
-        body.and_then(|body| Ok(serde_json::to_value(body)?))
+        body.and_then(|body| Ok(serde_json::from_slice(&body.to_bytes()?)?))
             .map_err(|failure| ModelError::new(failure.fault, format!("{name}: {failure}")))
     }
 

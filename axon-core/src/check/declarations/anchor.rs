@@ -25,7 +25,10 @@ impl<'a> Checker<'a> {
             }
             None => Action::Raise(None),
         };
-        if fields.fields.iter().all(|field| field.name.text == "on_violation") && !fields.broken {
+        let checks = ["require", "enforce", "reject", "confidence_floor"];
+        let has = |field| fields.get(field).is_some();
+        let only_answers = has("unknown_response") && !has("on_violation");
+        if !(checks.into_iter().any(has) || only_answers || fields.broken) {
             let message = format!("the anchor `{name}` checks nothing");
             let error = Diagnostic::new(Code::MissingField, name.span, message);
             self.report(error.help("add `require`, `reject` or `confidence_floor`"));

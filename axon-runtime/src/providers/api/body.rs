@@ -1,11 +1,9 @@
 //! A JSON tree that borrows its text, so that a document is copied once: into the bytes to send.
 
-use std::fmt;
 use std::sync::Arc;
 
-use base64::display::Base64Display;
+use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
 
 use crate::model::Part;
@@ -56,8 +54,44 @@ impl Body<'_> {
 
     pub fn to_bytes(&self) -> serde_json::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.size());
-        serde_json::to_writer(&mut bytes, self)?;
+        self.write(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn write(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
+        match self {
+            Self::Absent => out.extend_from_slice(b"null"),
+            Self::Str(text) => write_string(out, [*text]),
+            Self::Text(parts) => write_string(out, texts(parts)),
+            Self::Base64(None, bytes) => write_string(out, [&*STANDARD.encode(bytes)]),
+            Self::Base64(Some(kind), bytes) => {
+                write_string(out, ["data:", kind, ";base64,", &STANDARD.encode(bytes)]);
+            }
+            Self::Owned(json) => serde_json::to_writer(out, json)?,
+            Self::Borrowed(json) => serde_json::to_writer(out, json)?,
+            Self::Bool(value) => serde_json::to_writer(out, value)?,
+            Self::Schema(schema) => out.extend_from_slice(schema.json.get().as_bytes()),
+            Self::List(items) => {
+                out.push(b'[');
+                for (index, item) in items.iter().enumerate() {
+                    out.extend((index > 0).then_some(b','));
+                    item.write(out)?;
+                }
+                out.push(b']');
+            }
+            Self::Object(members) => {
+                out.push(b'{');
+                let present = members.iter().filter(|(_, value)| !value.is_absent());
+                for (index, (name, value)) in present.enumerate() {
+                    out.extend((index > 0).then_some(b','));
+                    write_string(out, [*name]);
+                    out.push(b':');
+                    value.write(out)?;
+                }
+                out.push(b'}');
+            }
+        }
+        Ok(())
     }
 
     fn is_absent(&self) -> bool {
@@ -86,32 +120,31 @@ pub(super) fn texts(parts: &[Part]) -> impl Iterator<Item = &str> {
     })
 }
 
-impl Serialize for Body<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Absent => to.serialize_none(),
-            Self::Str(text) => to.serialize_str(text),
-            Self::Text(parts) => to.collect_str(&fmt::from_fn(|f| {
-                texts(parts).try_for_each(|text| f.write_str(text))
-            })),
-            Self::Base64(media_type, bytes) => {
-                let data = Base64Display::new(bytes, &STANDARD);
-                match media_type {
-                    Some(kind) => to.collect_str(&format_args!("data:{kind};base64,{data}")),
-                    None => to.collect_str(&data),
-                }
+/// Writes texts as one JSON string. serde_json looks at a byte at a time, which for a document is
+/// most of the cost of a call; this passes over blocks that need no escape.
+fn write_string<'a>(out: &mut Vec<u8>, texts: impl IntoIterator<Item = &'a str>) {
+    let needs_escape = |byte: &u8| (*byte < b' ') | (*byte == b'"') | (*byte == b'\\');
+    out.push(b'"');
+    for text in texts {
+        let mut rest = text.as_bytes();
+        loop {
+            let is_clean =
+                |block: &&[u8; 16]| !block.iter().fold(false, |any, b| any | needs_escape(b));
+            let skipped = rest.as_chunks().0.iter().take_while(is_clean).count() * 16;
+            let Some(at) = rest[skipped..].iter().position(needs_escape) else { break };
+            out.extend_from_slice(&rest[..skipped + at]);
+            match rest[skipped + at] {
+                b'\n' => out.extend_from_slice(b"\\n"),
+                mark @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', mark]),
+                b'\r' => out.extend_from_slice(b"\\r"),
+                b'\t' => out.extend_from_slice(b"\\t"),
+                control => out.extend_from_slice(format!("\\u{control:04x}").as_bytes()),
             }
-            Self::Owned(json) => json.serialize(to),
-            Self::Borrowed(json) => json.serialize(to),
-            Self::Bool(value) => to.serialize_bool(*value),
-            Self::Schema(schema) => schema.json.serialize(to),
-            Self::List(items) => to.collect_seq(items),
-            Self::Object(members) => {
-                let present = members.iter().filter(|(_, value)| !value.is_absent());
-                to.collect_map(present.map(|(name, value)| (name, value)))
-            }
+            rest = &rest[skipped + at + 1..];
         }
+        out.extend_from_slice(rest);
     }
+    out.push(b'"');
 }
 
 macro_rules! conversions {
@@ -146,5 +179,26 @@ impl<'a, T: Into<Body<'a>>> From<Option<T>> for Body<'a> {
 impl<'a> FromIterator<Body<'a>> for Body<'a> {
     fn from_iter<I: IntoIterator<Item = Body<'a>>>(items: I) -> Self {
         Self::List(items.into_iter().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_reads_back_the_same() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let plain = ["a clean run of more than one block", "é語🦀", " "];
+        for _ in 0..2000 {
+            let piece = |_| match rng.u8(..) {
+                byte @ ..128 => char::from(byte).to_string(),
+                other => plain[usize::from(other) % 3].to_owned(),
+            };
+            let text: String = (0..20).map(piece).collect();
+            let bytes = object! { "a": Body::Absent, "b": &text, "c": true }.to_bytes().unwrap();
+            let read: Json = serde_json::from_slice(&bytes).unwrap();
+            assert_eq!(read, serde_json::json!({ "b": text, "c": true }));
+        }
     }
 }
