@@ -13,6 +13,7 @@ mod parcel;
 mod workflow;
 
 use std::error::Error as StdError;
+use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
@@ -125,24 +126,24 @@ impl Temporal {
         profile.address = Some(self.address.to_string());
         let namespace = profile.namespace.clone().unwrap_or_else(|| "default".into());
         let options = ConnectionOptions::try_from(profile).map_err(|why| self.fault(&why))?;
-        let connection = Connection::connect(options).await.map_err(|why| self.fault(&why))?;
+        let connection = Connection::connect(options).await.map_err(|why| {
+            // The outer errors only repeat the first, as a dump of its fields.
+            let causes =
+                std::iter::successors(Some(&why as &dyn StdError), |&error| error.source());
+            self.fault(&format_args!("cannot connect: {}", causes.last().unwrap_or(&why)))
+        })?;
         Client::new(connection, ClientOptions::new(namespace).build())
             .map_err(|why| self.fault(&why))
     }
 
-    /// A fault of the service or of the way to it, with its first cause.
-    fn fault(&self, error: &(dyn StdError + 'static)) -> Error {
-        let first = std::iter::successors(Some(error), |&error| error.source()).last();
-        let why = match first.map(ToString::to_string) {
-            Some(cause) if !error.to_string().contains(&cause) => format!("{error}: {cause}"),
-            _ => error.to_string(),
-        };
+    /// A fault of the service, or of the way to it.
+    fn fault(&self, why: &dyn Display) -> Error {
         Error::new(ErrorKind::Setup, format!("Temporal at {}: {why}", self.address))
     }
 }
 
-impl std::fmt::Debug for Temporal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Temporal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Temporal").field(&self.address).finish()
     }
 }
