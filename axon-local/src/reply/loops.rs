@@ -16,6 +16,8 @@ use super::quotes;
 const SENTENCE_WORDS: usize = 5;
 /// How many bytes of repeats are too many to be meant.
 const ENDLESS_BYTES: usize = 1024;
+/// And how many copies: more than it takes to show a redundant item, which is mended instead.
+const ENDLESS_COPIES: usize = 6;
 
 /// A reply that is not going to end by itself.
 #[derive(Debug, PartialEq)]
@@ -61,7 +63,7 @@ impl LoopWatch {
             _ => reply.len(),
         };
         found.or_else(|| {
-            let (start, _) = cycle(reply, ENDLESS_BYTES)?;
+            let (start, _) = cycle(reply, ENDLESS_COPIES, ENDLESS_BYTES)?;
             (self.count_in_prompt(&reply[start..]) == 0).then_some(Loop::Endless)
         })
     }
@@ -130,7 +132,7 @@ impl LoopWatch {
     /// Checks the unfinished string whose text starts at `from`.
     fn check_string(&self, reply: &[u8], from: usize) -> Option<Loop> {
         let text = &reply[from..];
-        let (start, period) = cycle(text, 0).filter(|&(start, period)| {
+        let (start, period) = cycle(text, 3, 0).filter(|&(start, period)| {
             is_sentence(&text[start..][..period]) && self.count_in_prompt(&text[start..]) == 0
         })?;
         let ends_sentence = |at: &usize| matches!(text[*at..], [b'.' | b'!' | b'?', b' ', ..]);
@@ -158,13 +160,13 @@ fn string_end(reply: &[u8], mut from: usize) -> Option<usize> {
     }
 }
 
-/// The start and period of a run of `least` bytes or more that ends the text and is three or more
-/// copies of one block.
-fn cycle(text: &[u8], least: usize) -> Option<(usize, usize)> {
-    (1..=text.len() / 3).find_map(|period| {
+/// The start and period of a run of `least` bytes or more that ends the text and repeats one block
+/// at least `copies` times.
+fn cycle(text: &[u8], copies: usize, least: usize) -> Option<(usize, usize)> {
+    (1..=text.len() / copies).find_map(|period| {
         let pairs = text.iter().rev().zip(text.iter().rev().skip(period));
         let run = period + pairs.take_while(|(late, early)| late == early).count();
-        (run >= least.max(3 * period)).then(|| (text.len() - run, period))
+        (run >= least.max(copies * period)).then(|| (text.len() - run, period))
     })
 }
 
@@ -199,6 +201,14 @@ mod tests {
         let prompt = r#"Tea \"3\" Tea \"3\" Tea \"3\""#;
         assert_eq!(watch(prompt, &lines(3)), None);
         assert_eq!(watch(prompt, &lines(9)), Some(Ok(lines(3) + "]")));
+    }
+
+    #[test]
+    fn a_long_item_that_repeats_is_dropped_and_does_not_fail_the_reply() {
+        let clause: String = (0..50).map(|n| format!("word{n} ")).collect();
+        let item = |quote: &str| format!(r#"{{"quote": "{quote}."}}"#);
+        let list = |count| format!("[{}, {}", item("First"), vec![item(&clause); count].join(", "));
+        assert_eq!(watch(&format!("{clause}."), &list(9)), Some(Ok(list(1) + "]")));
     }
 
     #[test]
