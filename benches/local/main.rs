@@ -1,5 +1,5 @@
-//! Times the README's flow on the model that the environment names, once that model is loaded.
-//! `run`, beside this file, compares two engines with it.
+//! Times the requests of the README's flow on the model that the environment names, once it is
+//! loaded. `run`, beside this file, compares two engines with it.
 //!
 //! It prints a row for each file, then their total. CPU time is this process's and that of the
 //! process `SERVER_PID`, if there is one.
@@ -13,7 +13,8 @@ use std::time::Instant;
 use std::{env, fs};
 
 use axon::model::{Message, Role};
-use axon::{Document, Executor, ModelRequest};
+use axon::{Document, ModelRequest, Usage};
+use futures_util::future::try_join_all;
 
 /// Linux counts CPU time in these, on every architecture.
 const TICKS_PER_SECOND: f64 = 100.0;
@@ -35,23 +36,20 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let model = axon::model_from_env()?;
     let messages = vec![Message::new(Role::User, "Hello")];
     model.call(&ModelRequest { messages, max_tokens: Some(1), ..ModelRequest::default() }).await?;
-    let executor = Executor::new(model);
 
-    println!("  wall s   CPU s  calls  tokens in  cached   out");
+    println!("  wall s   CPU s  tokens in  cached   out");
     let (mut total_wall, mut total_cpu) = (0.0, 0.0);
     for file in env::args().skip(1).filter(|argument| argument != "--bench") {
-        let call = contract::analyze_contract(Document::from_file(&file)?).on(&executor);
+        // The requests go straight to the model, so that no retry or failed check changes the work.
+        let requests = contract::analyze_contract(Document::from_file(&file)?).preview().await?;
         let (started, cpu_before) = (Instant::now(), cpu_seconds()?);
-        // A run that fails has still done its work: a server cannot hold quotes to their source.
-        let (usage, outcome) = match call.traced().await {
-            Ok(run) => (run.usage, String::new()),
-            Err(error) => (error.usage(), format!(" (failed: {:?})", error.kind())),
-        };
+        let replies = try_join_all(requests.iter().map(|request| model.call(request))).await?;
         let (wall, cpu) = (started.elapsed().as_secs_f64(), cpu_seconds()? - cpu_before);
-        println!(
-            "{wall:8.1} {cpu:7.1} {:6} {:10} {:7} {:5}  {file}{outcome}",
-            usage.calls, usage.input_tokens, usage.cached_tokens, usage.output_tokens
-        );
+
+        let sum = |of: fn(&Usage) -> u64| replies.iter().map(|reply| of(&reply.usage)).sum::<u64>();
+        let (read, cached) = (sum(|used| used.input_tokens), sum(|used| used.cached_tokens));
+        let written = sum(|used| used.output_tokens);
+        println!("{wall:8.1} {cpu:7.1} {read:10} {cached:7} {written:5}  {file}");
         (total_wall, total_cpu) = (total_wall + wall, total_cpu + cpu);
     }
     println!("{total_wall:8.1} {total_cpu:7.1}  total");
