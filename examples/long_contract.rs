@@ -1,32 +1,27 @@
-//! Lists the deadlines in a contract that is longer than the model's context. The contract is read
-//! in chunks, and each quote still has its place in the whole.
+//! Answers a question about a contract that is longer than the model's context. The contract is
+//! read in chunks, and the quote in the merged answer still has its place in the whole.
 //!
 //! ```sh
-//! cargo run --example long_contract --features local [FILE]
+//! cargo run --example long_contract --features local [FILE [QUESTION]]
 //! ```
 
-use axon::{CitedFact, Document, Executor, axon};
+use axon::{Document, Executor, axon};
+
+const QUESTION: &str = "How much notice must the Trust give to end this Agreement without cause?";
 
 axon! {
-    type Review { deadlines: List<CitedFact>, emergency: CitedFact? }
+    type Search { candidates: List<CitedFact>, answer: CitedFact? }
 
-    flow ReviewContract(contract: Document) -> Review {
-        for part in contract.chunks(2000, 0) {
-            step Find {
-                given: part
-                ask: "What must be done within how many days or hours? List every deadline."
-                output: List<CitedFact>
-            }
+    flow SearchContract(contract: Document, question: String) -> Search {
+        for part in contract.chunks(3000, 200) {
+            step Find { given: part  ask: "Answer this: ${question}"  output: CitedFact? }
         }
-        let deadlines = Find.output.flatten()
+        let candidates = Find.output.flatten()
 
-        // This step sees only what was found, and its quote is traced back to the contract.
-        step Pick {
-            given: deadlines
-            ask: "How soon must an emergency be attended?"
-            output: CitedFact?
-        }
-        return Review { deadlines: deadlines, emergency: Pick }
+        // The last step sees only the quotes, and its own is traced back to the contract.
+        for fact in candidates { let quotes = fact.quote }
+        step Choose { given: quotes  ask: "Answer this: ${question}"  output: CitedFact? }
+        return Search { candidates: candidates, answer: Choose }
     }
 }
 
@@ -36,22 +31,20 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         Some(path) => Document::from_file(path)?,
         None => Document::named("framework.txt", include_str!("contracts/framework.txt")),
     };
+    let question = std::env::args().nth(2).unwrap_or(QUESTION.to_owned());
     let model = axon::model_from_env_or_local()?;
     Executor::new(model).on_progress(|news| eprintln!("{news}")).install();
 
-    let review = review_contract(doc.clone()).await?;
+    let search = search_contract(doc, question.as_str()).await?;
 
-    let show = |fact: &CitedFact| {
-        let before = &doc.as_str()[..fact.citation().range.start];
-        println!("line {:4}  {:?}", before.split('\n').count(), fact.quote());
-    };
-    // A small model pads its lists with other sentences.
-    let names_a_period = |fact: &&CitedFact| {
-        ["minute", "hour", "day", "week", "month"].iter().any(|unit| fact.quote().contains(unit))
-    };
-    println!("Deadlines");
-    review.deadlines.iter().filter(names_a_period).for_each(show);
-    println!("\nIn an emergency");
-    review.emergency.iter().for_each(show);
+    println!("What the chunks offered:");
+    for fact in &search.candidates {
+        println!("  {}", fact.citation());
+    }
+    println!("\n{question}");
+    match &search.answer {
+        Some(fact) => println!("{:?}\n  {}", fact.claim(), fact.citation()),
+        None => println!("The contract does not say."),
+    }
     Ok(())
 }
