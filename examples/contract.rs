@@ -11,6 +11,7 @@ use axon::{CitedFact, Document, Executor, axon};
 axon! {
     type Parties { first_party_name: CitedFact, second_party_name: CitedFact }
     type Dates { signed_on: CitedFact, term_starts_on: CitedFact, term_ends_on: CitedFact }
+        where self::are_dates
     type Money { price: CitedFact }
     type Report { parties: Parties, dates: Dates?, money: Money?, advice: Opinion }
 
@@ -25,6 +26,7 @@ axon! {
             given: contract
             ask: "When was the contract signed? When does its term start, and when does it end?"
             output: Dates?
+            refine { on_exhaustion: skip }
         }
         step HowMuch {
             given: contract
@@ -38,6 +40,17 @@ axon! {
         }
         return Report { parties: Who, dates: When, money: HowMuch, advice: Advise }
     }
+}
+
+/// A failure goes back to the model. No dates are better than wrong ones.
+fn are_dates(dates: &Dates) -> Result<(), String> {
+    for fact in [&dates.signed_on, &dates.term_starts_on, &dates.term_ends_on] {
+        let parts = fact.quote().split(|c: char| !c.is_alphanumeric());
+        if parts.filter(|part| !part.is_empty()).count() < 3 {
+            return Err(format!("{:?} is not a day, a month and a year", fact.quote()));
+        }
+    }
+    Ok(())
 }
 
 #[tokio::main]
@@ -60,9 +73,13 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         show("Signed", &dates.signed_on);
         show("Starts", &dates.term_starts_on);
         show("Ends", &dates.term_ends_on);
+    } else {
+        println!("The dates were not found.\n");
     }
     if let Some(money) = &report.money {
         show("Price", &money.price);
+    } else {
+        println!("The price was not found.\n");
     }
     println!("An opinion, not a fact: {:?}", report.advice.as_str());
     Ok(())

@@ -19,13 +19,11 @@ const MAX_BYTES: u64 = MAX_MIB << 20;
 pub(crate) const PDF: &str = "application/pdf";
 
 /// Why a file could not be read.
-#[derive(Debug)]
 pub struct DocumentError {
     name: String,
     cause: Cause,
 }
 
-#[derive(Debug)]
 enum Cause {
     Io(io::Error),
     /// Larger than this many MiB.
@@ -41,6 +39,13 @@ impl DocumentError {
     /// Whether there is no such file.
     pub fn is_not_found(&self) -> bool {
         matches!(&self.cause, Cause::Io(error) if error.kind() == io::ErrorKind::NotFound)
+    }
+}
+
+/// The same as `Display`, since `main` and `unwrap` print it.
+impl fmt::Debug for DocumentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
     }
 }
 
