@@ -56,7 +56,8 @@ def dspy_peer() -> tuple[Extract, Extract]:
         document: str = dspy.InputField()
         contract: Contract = dspy.OutputField()
 
-    dspy.configure(lm=dspy.LM(f"openai/{MODEL}", api_base=os.environ["OPENAI_BASE_URL"], cache=False))
+    base_url = os.environ["OPENAI_BASE_URL"]
+    dspy.configure(lm=dspy.LM(f"openai/{MODEL}", api_base=base_url, model_type="chat", cache=False))
     predict = dspy.Predict(Read.with_instructions(QUESTION))
 
     async def extract(document: str) -> Contract:

@@ -14,7 +14,8 @@ impl Genai {
     async fn read(&self, document: String) -> Contract {
         let request =
             ChatRequest::new(vec![ChatMessage::user(document)]).with_system(work::QUESTION);
-        let reply = self.client.exec_chat(self.model.clone(), request, Some(&self.options)).await.unwrap();
+        let reply =
+            self.client.exec_chat(self.model.clone(), request, Some(&self.options)).await.unwrap();
         serde_json::from_str(reply.first_text().unwrap()).unwrap()
     }
 }

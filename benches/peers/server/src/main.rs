@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use axon_mock::{Api, MockServer, Reply};
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn main() {
     let delay = Duration::from_millis(std::env::args().nth(1).unwrap().parse().unwrap());
@@ -25,8 +25,8 @@ fn main() {
     let server = MockServer::start(Api::Compat, move |request| {
         let reply = if request.schema().is_some_and(|s| s["properties"].get("declined").is_some()) {
             Reply::json(&json!({ "value": contract, "declined": null }))
-        } else if request.text().contains("[[ ## contract ## ]]") {
-            Reply::text(format!("[[ ## contract ## ]]\n{contract}\n\n[[ ## completed ## ]]"))
+        } else if request.text().contains("<contract>") {
+            Reply::text(xml("contract", &contract))
         } else {
             Reply::json(&contract)
         };
@@ -35,4 +35,15 @@ fn main() {
     .unrecorded();
     println!("{}", server.base_url());
     let _ = std::io::stdin().read_line(&mut String::new());
+}
+
+/// The form that DSPy asks for.
+fn xml(tag: &str, value: &Value) -> String {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(|item| xml("item", item)).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| xml(key, field)).collect(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    format!("<{tag}>{inner}</{tag}>")
 }
