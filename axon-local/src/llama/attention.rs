@@ -3,7 +3,7 @@
 use half::bf16;
 use pulp::{Arch, Simd, WithSimd};
 
-use super::math::{Strided, for_each_chunk, interleave, multiply_add, softmax};
+use super::math::{Strided, multiply_add, side_by_side, softmax};
 use super::sequence::PAGE;
 use super::{Config, Feed};
 
@@ -36,11 +36,9 @@ pub fn attend(config: &Config, layer: usize, feeds: &[Feed], queries: &[f32]) ->
     let (heads, size) = (config.num_attention_heads, config.head_size());
     let rows = queries.len() / (heads * size);
     // A head's part of a shared prefix stays in the CPU's cache from one feed to the next.
-    let mut by_head = vec![0.0; queries.len()];
-    for_each_chunk(&mut by_head, rows * size, |head, out| {
+    side_by_side(heads, rows, size, |head, out| {
         Arch::new().dispatch(Head { config, layer, head, feeds, queries, out });
-    });
-    interleave(&by_head, rows, size)
+    })
 }
 
 /// The work of one head.

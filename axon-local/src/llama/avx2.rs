@@ -9,7 +9,7 @@ use half::f16;
 use pulp::cast;
 
 use super::linear::{BLOCK, BLOCK_BYTES};
-use super::math::{for_each_chunk, interleave};
+use super::math::side_by_side;
 
 /// The rows that are multiplied together: two vectors of sums.
 const TILE_ROWS: usize = 16;
@@ -65,13 +65,11 @@ impl Matrix {
         // SAFETY: `new` saw that the processor has the features.
         let input = unsafe { round(input) };
         let (rows, bands) = (input.len() / self.blocks, self.tiles.len() / self.blocks);
-        let mut by_band = vec![0.0; bands * rows * TILE_ROWS];
-        for_each_chunk(&mut by_band, rows * TILE_ROWS, |band, out| {
+        side_by_side(bands, rows, TILE_ROWS, |band, out| {
             let tiles = &self.tiles[band * self.blocks..][..self.blocks];
             // SAFETY: as above.
             unsafe { multiply_band(tiles, &input, out.as_chunks_mut().0) }
-        });
-        interleave(&by_band, rows, TILE_ROWS)
+        })
     }
 }
 

@@ -10,13 +10,16 @@ use rayon::prelude::*;
 /// The floats in two of the widest vectors. Widths are multiples of it.
 pub const STRIP: usize = 32;
 
-/// Calls `work` with each chunk and its index, on whichever threads are free.
-pub fn for_each_chunk(data: &mut [f32], size: usize, work: impl Fn(usize, &mut [f32]) + Sync) {
-    data.par_chunks_mut(size).enumerate().for_each(|(index, chunk)| work(index, chunk));
-}
-
-/// Joins matrices of `rows` rows, each `width` long, side by side.
-pub fn interleave(matrices: &[f32], rows: usize, width: usize) -> Vec<f32> {
+/// Fills `count` matrices of `rows` rows, each `width` long, on whichever threads are free, and
+/// joins them side by side.
+pub fn side_by_side(
+    count: usize,
+    rows: usize,
+    width: usize,
+    fill: impl Fn(usize, &mut [f32]) + Sync,
+) -> Vec<f32> {
+    let mut matrices = vec![0.0; count * rows * width];
+    matrices.par_chunks_mut(rows * width).enumerate().for_each(|(index, out)| fill(index, out));
     let mut joined = Vec::with_capacity(matrices.len());
     for row in 0..rows {
         for matrix in matrices.chunks_exact(rows * width) {
