@@ -155,8 +155,7 @@ fn may_be_refusal(text: &str) -> bool {
 
 /// Whether a reply may be the value with no envelope around it, and not a broken envelope.
 fn may_be_bare(plan: &Plan, response: &ModelResponse) -> bool {
-    let data = response.structured.as_ref().map(Json::to_string);
-    let text = data.as_deref().unwrap_or(&response.content);
+    let text = &*response.said();
     let has_key = |key: &str| {
         let is_key =
             |(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':');

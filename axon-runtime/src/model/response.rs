@@ -1,5 +1,6 @@
 //! What a model sends back.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::AddAssign;
 
@@ -46,6 +47,13 @@ pub struct ModelResponse {
 }
 
 impl ModelResponse {
+    /// What it says: its data as JSON if it has any, and else its text.
+    pub(crate) fn said(&self) -> Cow<'_, str> {
+        self.structured
+            .as_ref()
+            .map_or(Cow::Borrowed(&self.content), |data| data.to_string().into())
+    }
+
     /// A finished reply of this text.
     pub fn text(content: impl Into<String>) -> Self {
         Self { content: content.into(), ..Self::default() }

@@ -235,9 +235,7 @@ impl<'a> Asking<'a> {
     fn read(&mut self, response: ModelResponse) -> Result<Option<Draft>, Error> {
         let opened = envelope::open(&self.plan, &response);
         let mut draft = Draft::default();
-        self.last_reply = Some(
-            response.structured.as_ref().map_or_else(|| response.content.clone(), Json::to_string),
-        );
+        self.last_reply = Some(response.said().into_owned());
         draft.result.response = Some(response);
         let mut envelope = match opened {
             Ok(envelope) => envelope,

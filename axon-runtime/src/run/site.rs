@@ -98,10 +98,7 @@ impl Site<'_> {
         self.event(|| Event::ModelResponse {
             duration_ms: started.elapsed().as_secs_f64() * 1e3,
             model: (if response.model.is_empty() { model.name() } else { &response.model }).into(),
-            content: response
-                .structured
-                .as_ref()
-                .map_or(response.content.clone(), |data| data.to_string()),
+            content: response.said().into_owned(),
             tool_calls: response.tool_calls.clone(),
             stop: response.stop,
             usage: response.usage,
