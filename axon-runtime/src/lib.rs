@@ -6,7 +6,8 @@ mod check;
 mod database;
 pub mod decode;
 pub mod detect;
-mod digest;
+#[doc(hidden)]
+pub mod digest;
 pub mod document;
 mod error;
 mod executor;

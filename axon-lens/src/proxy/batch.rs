@@ -1,5 +1,6 @@
 //! Makes a batch of beliefs and actions from a reply.
 
+use axon_runtime::digest::digest_bytes;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -114,8 +115,8 @@ fn fingerprint(arguments: &str) -> (String, FingerprintSource) {
     {
         Ok(mut json) => {
             json.sort_all_objects();
-            (crypto::sha256(json.to_string().as_bytes()), FingerprintSource::Canonical)
+            (digest_bytes(json.to_string().as_bytes()), FingerprintSource::Canonical)
         }
-        Err(_) => (crypto::sha256(arguments.as_bytes()), FingerprintSource::Raw),
+        Err(_) => (digest_bytes(arguments.as_bytes()), FingerprintSource::Raw),
     }
 }

@@ -1,12 +1,9 @@
-//! Hashes, signatures and identifiers.
+//! Signatures and identifiers.
 
+use axon_runtime::digest::hex;
 use hmac::{Hmac, KeyInit, Mac};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 use subtle::ConstantTimeEq;
-
-pub fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
-}
 
 /// HMAC-SHA256.
 pub fn sign(secret: &str, bytes: &[u8]) -> String {
@@ -22,8 +19,4 @@ pub fn same(one: &str, other: &str) -> bool {
 /// 122 bits from the system's source of randomness.
 pub fn uuid() -> String {
     uuid::Uuid::new_v4().to_string()
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -9,11 +9,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use axon_runtime::digest::digest_bytes;
 use axon_runtime::model::ModelError;
 use candle_core::quantized::QTensor;
 use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::{Context, Device, Error, bail};
-use sha2::{Digest, Sha256};
 
 use super::{Kind, Wanted, go_on, progress};
 use crate::OrFault;
@@ -39,7 +39,7 @@ impl Entry {
     pub fn new(cache_dir: &Path, source: &str, stamp: String) -> Self {
         let name = source.rsplit(['/', '\\']).next().unwrap_or_default();
         let name: String = name.chars().take(48).collect();
-        let hash: String = Sha256::digest(source)[..6].iter().map(|b| format!("{b:02x}")).collect();
+        let hash = &digest_bytes(source.as_bytes())[..12];
         let stem = format!("{name}-{hash}.v{FORMAT_VERSION}");
         Self { folder: cache_dir.join("models"), stem, stamp }
     }
