@@ -11,9 +11,8 @@ use futures_util::future::{BoxFuture, FutureExt, Shared};
 use crate::memory::Stores;
 use crate::model::{MAX_REPLY_BYTES, ModelClient};
 use crate::program::LastResort;
-use crate::remote::Remote;
 use crate::tools::Tools;
-use crate::{Answer, Error, ErrorKind, Escalation, Journal, Progress, Resolution};
+use crate::{Answer, Error, ErrorKind, Escalation, Progress, Resolution};
 
 /// Runs flows. A clone is cheap, and each `with_…` changes only the clone: that is how a service
 /// gives each tenant a key and a session.
@@ -40,8 +39,10 @@ pub(crate) struct Settings {
     pub observer: Option<Arc<Observer>>,
     pub tools: Tools,
     pub stores: Stores,
-    pub journal: Option<Journal>,
-    pub remote: Option<Arc<dyn Remote>>,
+    #[cfg(feature = "sqlite")]
+    pub journal: Option<crate::Journal>,
+    #[cfg(feature = "remote")]
+    pub remote: Option<Arc<dyn crate::remote::Remote>>,
 }
 
 /// What a run refuses to go past.
@@ -95,7 +96,9 @@ impl Executor {
             observer: None,
             tools: Tools::default(),
             stores: Stores::default(),
+            #[cfg(feature = "sqlite")]
             journal: None,
+            #[cfg(feature = "remote")]
             remote: None,
         }))
     }

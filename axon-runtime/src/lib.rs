@@ -13,6 +13,7 @@ mod error;
 mod executor;
 pub mod files;
 mod hooks;
+#[cfg(feature = "sqlite")]
 mod journal;
 mod memo;
 pub mod memory;
@@ -33,6 +34,7 @@ pub use call::{Batch, Call, Partial, Row, Update, Updates, batch};
 pub use error::{Error, ErrorKind, Failure, Level};
 pub use executor::{Executor, Limits};
 pub use hooks::{Answer, Escalation, Progress, Resolution, StepId, Warning};
+#[cfg(feature = "sqlite")]
 pub use journal::Journal;
 pub use model::{ModelClient, ModelError, ModelRequest, ModelResponse, Usage, async_trait};
 pub use program::{Flow, Inputs, Program};
@@ -41,6 +43,7 @@ pub use results::{
     ValidationResult,
 };
 #[doc(hidden)]
+#[cfg(feature = "remote")]
 pub use run::remote;
 pub use trace::Trace;
 pub use typed::{

@@ -13,11 +13,10 @@ use serde_json::Value as Json;
 
 use crate::check::{admit, arguments};
 use crate::decode::Repair;
-use crate::journal::definition::Definition;
 use crate::memo::Memo;
 use crate::memory::Embedder;
 use crate::prompt::{Plan, PlanKey};
-use crate::run::{Needs, Placement};
+use crate::run::Needs;
 use crate::{Call, Error, Executor};
 
 /// Makes the executor of a call that was given none, where none is in scope or installed.
@@ -38,7 +37,9 @@ pub struct Module {
     pub(crate) plans: Memo<PlanKey, Plan>,
     pub(crate) needs: Memo<GraphId, Needs>,
     has_rules: OnceLock<bool>,
-    pub(crate) definitions: Memo<Placement, Definition>,
+    #[cfg(feature = "sqlite")]
+    pub(crate) definitions: crate::run::Definitions,
+    #[cfg(feature = "remote")]
     pub(crate) remote_name: Memo<(), String>,
 }
 
@@ -66,7 +67,9 @@ impl Module {
             plans: Memo::new(),
             needs: Memo::new(),
             has_rules: OnceLock::new(),
+            #[cfg(feature = "sqlite")]
             definitions: Memo::new(),
+            #[cfg(feature = "remote")]
             remote_name: Memo::new(),
         }
     }

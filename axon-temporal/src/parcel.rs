@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use axon_runtime::digest::digest_bytes;
 use axon_runtime::files::write_atomically;
-use axon_runtime::remote::content_name;
 use axon_runtime::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -46,7 +46,7 @@ impl Post {
         let json = message.to_string();
         match &self.folder {
             Some(folder) if json.len() >= STORED_FROM_BYTES => {
-                let name = content_name(json.as_bytes());
+                let name = digest_bytes(json.as_bytes());
                 let path = folder.join(&name);
                 if !path.exists() {
                     write_atomically(&path, json.as_bytes()).map_err(|why| fault(&path, &why))?;
@@ -75,7 +75,7 @@ impl Post {
         };
         let path = folder.join(name.replace(|c: char| !c.is_ascii_hexdigit(), "_"));
         let json = fs::read(&path).map_err(|why| fault(&path, &why))?;
-        if content_name(&json) != name {
+        if digest_bytes(&json) != name {
             return Err(fault(&path, &"it is damaged; delete it, and run again"));
         }
         serde_json::from_slice(&json).map_err(|why| fault(&path, &why))

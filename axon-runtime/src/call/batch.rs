@@ -18,7 +18,7 @@ const WAITING_PER_CALL: usize = 64;
 /// Runs a stream of calls, each with a label of the caller's, and gives their outcomes in the same
 /// order. One that fails does not stop the others.
 ///
-/// On an executor with a [`Journal`](crate::Journal), the same batch again does only what failed or
+/// On an executor with a `Journal`, the same batch again does only what failed or
 /// never finished. Rows may be added, removed and moved in between.
 pub fn batch<S, L, T, P>(calls: S) -> Batch<S, L, T>
 where
@@ -118,14 +118,11 @@ fn begin<L, T>(
 ) -> impl Future<Output = Row<L, T>> {
     let begun = job.and_then(|mut job| {
         let (run, arguments) = job.prepare(Mode::Plain)?;
-        let counted = run.journal().map(|journal| {
-            let name = run.call_name(job.flow.ir(), &arguments);
-            (journal.count(format!("{batch:x}{name}")), name)
-        });
-        Ok((job, run, arguments, counted))
+        let place = run.place_in_batch(batch, job.flow.ir(), &arguments);
+        Ok((job, run, arguments, place))
     });
     async move {
-        let (job, run, arguments, counted) = match begun {
+        let (job, run, arguments, place) = match begun {
             Ok(begun) => begun,
             Err(error) => {
                 let (usage, warnings, replayed_steps) = Default::default();
@@ -133,9 +130,7 @@ fn begin<L, T>(
             }
         };
         let result = async {
-            if let Some((equals_before, name)) = counted {
-                run.file_as(&name, equals_before.await?);
-            }
+            run.file_in_batch(place).await?;
             job.value(&run, arguments).await
         };
         let result = result.await;

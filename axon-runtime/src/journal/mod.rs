@@ -3,7 +3,6 @@
 //! It is a map from digests to JSON. `run::journal` decides what goes in.
 
 pub(crate) mod definition;
-#[cfg(feature = "sqlite")]
 mod sqlite;
 
 use std::fmt;
@@ -13,6 +12,7 @@ use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::sqlite::Store;
 use crate::{Error, ErrorKind, Executor};
 
 /// A file of accepted step results. A clone is cheap, and shares the file.
@@ -21,21 +21,11 @@ use crate::{Error, ErrorKind, Executor};
 /// changed from here.
 #[derive(Clone)]
 pub struct Journal {
-    store: Arc<dyn Store>,
+    store: Arc<Store>,
     pub(crate) repeats_effects: bool,
 }
 
-type Pending<T> = BoxFuture<'static, Result<T, Error>>;
-
-/// Each method starts its work when it is called, and finishes it even if nobody waits. Work is
-/// done in the order of the calls.
-trait Store: fmt::Debug + Send + Sync {
-    fn get(&self, key: String) -> Pending<Option<String>>;
-    /// With no entry, removes the key.
-    fn set(&self, key: String, entry: Option<String>, against: Outage) -> Pending<()>;
-    /// How often this key has been counted before, since the store was opened.
-    fn count(&self, key: String) -> Pending<u64>;
-}
+pub(crate) type Pending<T> = BoxFuture<'static, Result<T, Error>>;
 
 /// What a write must outlast.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,9 +40,8 @@ impl Journal {
     /// Opens the journal in this SQLite file, making the file and its folder if need be.
     ///
     /// It blocks while it reads the whole file, and refuses one that is damaged.
-    #[cfg(feature = "sqlite")]
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self, Error> {
-        let store = Arc::new(sqlite::SqliteStore::open(path.as_ref())?);
+        let store = Arc::new(Store::open(path.as_ref())?);
         Ok(Self { store, repeats_effects: false })
     }
 

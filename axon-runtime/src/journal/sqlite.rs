@@ -7,7 +7,7 @@ use std::{fmt, thread};
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use tokio::sync::oneshot;
 
-use super::{Outage, Pending, Store};
+use super::{Outage, Pending};
 use crate::database::{self, Format, Outcome};
 use crate::digest::digest;
 use crate::{Error, ErrorKind};
@@ -27,7 +27,9 @@ const COUNTS: &str = "CREATE TEMP TABLE counts (key TEXT PRIMARY KEY, count INTE
 
 type Job = Box<dyn FnOnce(&Connection) + Send>;
 
-pub(super) struct SqliteStore {
+/// Each method starts its work when it is called, and finishes it even if nobody waits. Work is
+/// done in the order of the calls.
+pub(super) struct Store {
     name: Arc<str>,
     /// Taken when the store is dropped.
     keeper: Option<(mpsc::Sender<Job>, thread::JoinHandle<()>)>,
@@ -36,7 +38,7 @@ pub(super) struct SqliteStore {
 #[derive(Debug)]
 struct Damaged;
 
-impl SqliteStore {
+impl Store {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let name: Arc<str> = format!("journal {}", path.display()).into();
         let started = || -> Outcome<_> {
@@ -71,10 +73,8 @@ impl SqliteStore {
             outcome.map_err(|cause| failure(&name, &*cause))
         })
     }
-}
 
-impl Store for SqliteStore {
-    fn get(&self, key: String) -> Pending<Option<String>> {
+    pub fn get(&self, key: String) -> Pending<Option<String>> {
         self.run(move |db| {
             let mut query =
                 db.prepare_cached("SELECT checksum, entry FROM entries WHERE key = ?")?;
@@ -87,7 +87,8 @@ impl Store for SqliteStore {
         })
     }
 
-    fn set(&self, key: String, entry: Option<String>, against: Outage) -> Pending<()> {
+    /// With no entry, removes the key.
+    pub fn set(&self, key: String, entry: Option<String>, against: Outage) -> Pending<()> {
         self.run(move |db| {
             let write = || match &entry {
                 Some(entry) => (db.prepare_cached("REPLACE INTO entries VALUES (?, ?, ?)")?)
@@ -104,7 +105,8 @@ impl Store for SqliteStore {
         })
     }
 
-    fn count(&self, key: String) -> Pending<u64> {
+    /// How often this key has been counted before, since the store was opened.
+    pub fn count(&self, key: String) -> Pending<u64> {
         self.run(move |db| {
             let mut count = db.prepare_cached(
                 "INSERT INTO counts VALUES (?, 0)
@@ -116,7 +118,7 @@ impl Store for SqliteStore {
 }
 
 /// Waits for the last writes, and for SQLite to fold its log into the file.
-impl Drop for SqliteStore {
+impl Drop for Store {
     fn drop(&mut self) {
         if let Some((jobs, thread)) = self.keeper.take() {
             drop(jobs);
@@ -128,7 +130,7 @@ impl Drop for SqliteStore {
     }
 }
 
-impl fmt::Debug for SqliteStore {
+impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
     }

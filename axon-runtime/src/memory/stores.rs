@@ -40,6 +40,7 @@ pub(crate) fn store_of(memory: &ir::Memory, context: Option<Store>) -> Store {
 }
 
 impl Stores {
+    #[cfg(feature = "remote")]
     pub fn is_customised(&self) -> bool {
         self.is_session_given || self.persistent.is_some() || self.embedder.is_some()
     }

@@ -1,13 +1,11 @@
 //! Says how a request differs from the nearest in a recording.
 
-use std::collections::{BTreeSet, HashSet};
-use std::time::{Duration, Instant};
-
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline, group_diff_ops};
+use std::collections::HashSet;
 
 use super::tape::{Call, Calls};
 
 const MOST_LINES: usize = 40;
+const CONTEXT_LINES: usize = 2;
 const LINE_BYTES: usize = 160;
 
 /// Why the recording has no reply to this call, in words that follow its path.
@@ -23,8 +21,9 @@ pub(super) fn explain(asked: &Call, calls: &Calls) -> String {
     let of_step = calls.values().filter(|call| call.flow == asked.flow && call.step == asked.step);
     let Some((nearest, recorded)) = of_step.map(|call| (call, render(call))).max_by_key(nearness)
     else {
-        let steps: BTreeSet<_> = calls.values().map(name).collect();
-        let steps: Vec<_> = steps.into_iter().take(MOST_LINES).collect();
+        let mut steps: Vec<_> = calls.values().map(name).collect();
+        steps.dedup();
+        steps.truncate(MOST_LINES);
         return format!("has no call by {}; it has calls by {}.", name(asked), steps.join(", "));
     };
     let attempt = match nearest.attempt {
@@ -43,41 +42,43 @@ fn render(call: &Call) -> String {
     serde_json::to_string_pretty(&call.request).unwrap_or_default()
 }
 
+/// The lines that only one side has, between the last that both begin with and the first that
+/// both end with.
 fn diff(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| {
-        text.lines().map(|line| line.trim_start().trim_end_matches(',')).collect::<Vec<_>>()
-    });
-    // Past this the diff is longer than it need be, but still right.
-    let deadline = Instant::now() + Duration::from_secs(1);
-    let changes = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
-    let mut shown = Vec::new();
-    for hunk in group_diff_ops(changes, 2) {
-        shown.push("@@".to_owned());
-        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
-            let (removed, added) = (&old[removed], &new[added]);
-            if tag == DiffTag::Equal {
-                shown.extend(side(' ', removed, &[]));
-            } else {
-                shown.extend(side('-', removed, added).chain(side('+', added, removed)));
-            }
-        }
+    fn lines(text: &str) -> Vec<&str> {
+        text.lines().map(|line| line.trim_start().trim_end_matches(',')).collect()
     }
-    if shown.len() > MOST_LINES {
-        shown.truncate(MOST_LINES);
-        shown.push("…".to_owned());
+    fn lacking<'a>(lines: &[&'a str], others: &[&str]) -> Vec<&'a str> {
+        let others: HashSet<&str> = others.iter().copied().collect();
+        lines.iter().copied().filter(|line| !others.contains(line)).collect()
     }
+    let (old, new) = (lines(old), lines(new));
+    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let end = ends.take_while(|(a, b)| a == b).count();
+    let (was, is) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+    let (mut removed, mut added) = (lacking(was, is), lacking(is, was));
+    // Only their order or their number has changed.
+    if removed.is_empty() && added.is_empty() {
+        (removed, added) = (was.to_vec(), is.to_vec());
+    }
+    let mut shown = vec!["@@".to_owned()];
+    shown.extend(side(' ', &old[start.saturating_sub(CONTEXT_LINES)..start], &[]));
+    shown.extend(side('-', &removed, &added));
+    shown.extend(side('+', &added, &removed));
+    shown.extend(side(' ', &old[old.len() - end..][..end.min(CONTEXT_LINES)], &[]));
     shown.join("\n")
 }
 
 /// One side of a change. It takes at most half of the room, so that the other side shows too.
-fn side(sign: char, lines: &[&str], others: &[&str]) -> impl Iterator<Item = String> {
+fn side(sign: char, lines: &[&str], others: &[&str]) -> Vec<String> {
     const MOST: usize = MOST_LINES / 2 - 4;
     let shown =
         lines.iter().enumerate().take(MOST).map(move |(at, line)| {
             format!("{sign} {}", excerpt(line, others.get(at).unwrap_or(&"")))
         });
     let hidden = lines.len().saturating_sub(MOST);
-    shown.chain((hidden > 0).then(|| format!("{sign} and {hidden} more lines")))
+    shown.chain((hidden > 0).then(|| format!("{sign} and {hidden} more lines"))).collect()
 }
 
 /// A long line, cut to the place where it first differs from another.

@@ -1,10 +1,10 @@
 //! A recording's file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use super::prompt::Prompt;
 use super::setup;
 use crate::digest::digest;
 use crate::files::write_atomically;
+use crate::memory::lock;
 use crate::model::{ModelError, ModelRequest, ModelResponse, Purpose};
 
 const FORMAT: Format = Format { name: "axon-recording", version: 1 };
@@ -72,6 +73,7 @@ struct RecordingFile {
 }
 
 /// The name of a recording's model and its calls, or what is wrong, in words that follow its path.
+#[inline] // So that only a program that replays compiles the reader.
 pub(super) fn read(path: &Path) -> Result<(String, Calls), String> {
     let bytes = fs::read(path).map_err(|error| format!("cannot be read: {error}"))?;
     let file: RecordingFile = FORMAT.read(&bytes)?;
@@ -92,20 +94,18 @@ pub(super) struct Tape {
     calls: Mutex<Calls>,
 }
 
-static IN_USE: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static IN_USE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 impl Tape {
     /// Leaves any file at the path as it is until there is a reply to write.
     pub fn new(path: &Path, model: &str) -> Result<Self, ModelError> {
         let refuse = |why| setup(format!("cannot record to {}: {why}", path.display()));
         let path = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
-        if !lock(&IN_USE).insert(path.clone()) {
+        let mut in_use = lock(&IN_USE);
+        if in_use.contains(&path) {
             return Err(refuse("it is being recorded already; give each test its own file".into()));
         }
+        in_use.push(path.clone());
         Ok(Self { path, model: model.to_owned(), calls: Mutex::default() })
     }
 
@@ -152,6 +152,6 @@ impl Drop for Tape {
             // If this fails the file still has every call, in the order in which they ended.
             let _ = self.write(calls.values());
         }
-        lock(&IN_USE).remove(&self.path);
+        lock(&IN_USE).retain(|path| *path != self.path);
     }
 }

@@ -23,10 +23,9 @@ impl Run {
         let flow = &self.ir()[id];
         let scope =
             Scope { run: self, flow, binding, within: "", gives_result: true, feedback: &[] };
-        if self.journal().is_some() && self.journal_name.get().is_none() {
-            self.file_as(&self.call_name(flow, &args), 0);
-        }
+        self.file_alone(flow, &args);
         let work = async {
+            #[cfg(feature = "remote")]
             if let Some(remote) = self.settings().remote.as_ref().filter(|_| !self.is_preview()) {
                 return Box::pin(self.remotely(&**remote, id, binding, args)).await;
             }
@@ -114,11 +113,7 @@ impl<'a> Scope<'a> {
             return self.call(flow.graph, args).await;
         }
         let value = self.call(flow.graph, args.clone()).await?;
-        let added = match (&run.outbox, &run.equipment().history) {
-            (Some(outbox), _) => Box::pin(outbox.add_to_history(&site, &args, &value)).await,
-            (_, Some(history)) => Box::pin(history.add(flow, &args, &value)).await,
-            _ => Ok(()),
-        };
+        let added = Box::pin(site.add_to_history(flow, &args, &value)).await;
         // The result was paid for, so it outweighs the history.
         if let Err(why) = added {
             site.warn(format!("this run will not be remembered: {why}"));

@@ -109,6 +109,7 @@ impl<'a> Frame<'a> {
         slot.0.checked_sub(self.graph.inputs).map(|index| index as usize)
     }
 
+    #[cfg(feature = "remote")]
     pub fn set(&self, slot: Slot, value: Value) {
         _ = self.slots[slot.0 as usize].set(value);
     }

@@ -8,6 +8,7 @@ use axon_core::value::{Text, Value};
 use serde_json::Value as Json;
 
 use super::Run;
+use super::site::Site;
 use crate::Error;
 use crate::memory::{Memory, MemoryBackend, Scope};
 use crate::prompt::fence::{as_json, fence};
@@ -62,7 +63,7 @@ impl History {
         )
     }
 
-    pub async fn add(&self, flow: &ir::Flow, args: &[Value], result: &Value) -> Result<(), Error> {
+    async fn add(&self, flow: &ir::Flow, args: &[Value], result: &Value) -> Result<(), Error> {
         let given = flow.params.iter().zip(args);
         let fields =
             [("flow".into(), Value::from(&*flow.name))]
@@ -77,6 +78,23 @@ impl History {
             self.memory.forget(old.map(|entry| entry.key).collect()).await?;
         }
         Ok(())
+    }
+}
+
+impl Site<'_> {
+    /// Adds a run that has succeeded to its history, if it has one.
+    pub async fn add_to_history(
+        &self,
+        flow: &ir::Flow,
+        args: &[Value],
+        result: &Value,
+    ) -> Result<(), Error> {
+        #[cfg(feature = "remote")]
+        if let Some(outbox) = &self.run.outbox {
+            return outbox.add_to_history(self, args, result).await;
+        }
+        let Some(history) = &self.run.equipment().history else { return Ok(()) };
+        history.add(flow, args, result).await
     }
 }
 

@@ -16,8 +16,9 @@ use super::site::Site;
 use super::step::Step;
 use crate::check::rules;
 use crate::digest::digest;
-use crate::journal::Outage;
 use crate::journal::definition::{Definition, define};
+use crate::journal::{Outage, Pending};
+use crate::memo::Memo;
 use crate::memory::StoredValue;
 use crate::tools::Arguments;
 use crate::trace::Event;
@@ -29,12 +30,17 @@ const CHARACTERS_SHOWN: usize = 300;
 /// A run's dealings with its journal.
 #[derive(Default)]
 pub(super) struct Journaling {
+    /// What the journal knows the run by.
+    name: Option<String>,
     /// The steps that have begun. One that begins again is being retried, and must not be replayed.
     begun: HashSet<StepId>,
     /// The calls that may have changed something, by step.
     pub effects: HashMap<StepId, Vec<String>>,
     pub replayed: u64,
 }
+
+/// The definition of each step that has met a journal.
+pub(crate) type Definitions = Memo<Placement, Definition>;
 
 /// A node, and as much of its binding as can change its result.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -47,24 +53,63 @@ pub(crate) struct Placement {
     effort: Option<&'static str>,
 }
 
+/// Where a call stands among the equal calls of its batch.
+pub(crate) struct Place {
+    call_name: String,
+    equals_before: Pending<u64>,
+}
+
 impl Run {
     /// What tells this call from any other.
-    pub(crate) fn call_name(&self, flow: &ir::Flow, args: &[Value]) -> String {
+    fn call_name(&self, flow: &ir::Flow, args: &[Value]) -> String {
         let args: Vec<_> = args.iter().map(StoredValue::with_files).collect();
         digest(&(&*self.settings().session, &flow.name, args))
     }
 
     /// Files the run as a call that this many equal ones in its batch came before.
-    pub(crate) fn file_as(&self, call_name: &str, equals_before: u64) {
-        _ = self.journal_name.set(digest(&(call_name, equals_before)));
+    fn file_as(&self, call_name: &str, equals_before: u64) {
+        self.state().journaling.name = Some(digest(&(call_name, equals_before)));
     }
 
-    pub(crate) fn journal(&self) -> Option<&Journal> {
+    /// Files a run that no batch has filed.
+    pub(super) fn file_alone(&self, flow: &ir::Flow, args: &[Value]) {
+        if self.journal().is_some() && self.state().journaling.name.is_none() {
+            self.file_as(&self.call_name(flow, args), 0);
+        }
+    }
+
+    /// Counts the run among the equal calls of its batch now, so that they are told apart by their
+    /// order. The place is for [`Run::file_in_batch`].
+    pub(crate) fn place_in_batch(
+        &self,
+        batch: u128,
+        flow: &ir::Flow,
+        args: &[Value],
+    ) -> Option<Place> {
+        let journal = self.journal()?;
+        let call_name = self.call_name(flow, args);
+        Some(Place { equals_before: journal.count(format!("{batch:x}{call_name}")), call_name })
+    }
+
+    pub(crate) async fn file_in_batch(&self, place: Option<Place>) -> Result<(), Error> {
+        if let Some(Place { call_name, equals_before }) = place {
+            self.file_as(&call_name, equals_before.await?);
+        }
+        Ok(())
+    }
+
+    /// How many steps came from the journal.
+    pub(crate) fn replayed_steps(&self) -> u64 {
+        self.state().journaling.replayed
+    }
+
+    pub(super) fn journal(&self) -> Option<&Journal> {
         self.settings().journal.as_ref().filter(|_| !self.is_preview())
     }
 
     pub(super) fn journal_key(&self, what: &impl Serialize) -> String {
-        digest(&(self.journal_name.get(), what))
+        let name = self.state().journaling.name.clone();
+        digest(&(name, what))
     }
 
     /// The changes that were begun in earlier runs.
@@ -86,6 +131,7 @@ impl Run {
     }
 
     /// Fails if a job for workers might repeat what an earlier job, or a run here, has done.
+    #[cfg(feature = "remote")]
     pub(super) async fn forbid_repeated_job(&self, journal: &Journal) -> Result<(), Error> {
         self.earlier_effects(JOB).await?.forbid_repeat(journal)?;
         self.earlier_effects(SOME_STEP).await?.forbid_repeat(journal)

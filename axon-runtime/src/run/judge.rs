@@ -83,6 +83,7 @@ impl Site<'_> {
         let digests = || unsettled().filter_map(Question::memo_key).collect::<Vec<_>>();
         self.recall_verdicts(digests()).await?;
         let (open, digests): (Vec<_>, _) = (unsettled().collect(), digests());
+        #[cfg(feature = "remote")]
         if let Some(outbox) = &self.run.outbox {
             return Box::pin(outbox.judge(self, &open)).await;
         }

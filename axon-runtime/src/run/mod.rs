@@ -9,16 +9,21 @@ mod decline;
 mod draft;
 mod equipment;
 mod exhaustion;
+#[cfg(feature = "sqlite")]
 mod finished;
 mod flow;
 mod graph;
 mod history;
+#[cfg(feature = "sqlite")]
 mod journal;
 mod judge;
 mod memory;
+#[cfg(not(feature = "sqlite"))]
+mod no_journal;
 mod partials;
 mod placeholder;
 mod preflight;
+#[cfg(feature = "remote")]
 pub mod remote;
 mod site;
 mod span;
@@ -45,7 +50,8 @@ use crate::program::Module;
 use crate::trace::Recorder;
 use crate::{Error, Executor, Program, Progress, StepId, StepResult, Trace, Traced, Warning};
 
-pub(crate) use journal::Placement;
+#[cfg(feature = "sqlite")]
+pub(crate) use journal::Definitions;
 pub(crate) use judge::{REASON_KEY, VERDICT_KEY};
 pub(crate) use preflight::Needs;
 
@@ -79,9 +85,8 @@ pub(crate) struct Run {
     equipment: OnceLock<Equipment>,
     /// What the `run` statements of one program share, in place of a session.
     sitting: Option<InMemoryBackend>,
-    /// What its journal knows it by.
-    journal_name: OnceLock<String>,
     /// Present if the run only walks the graph, and has workers do all else.
+    #[cfg(feature = "remote")]
     outbox: Option<Box<remote::Outbox>>,
     state: Mutex<State>,
 }
@@ -95,6 +100,7 @@ struct State {
     record: Option<Box<Record>>,
     previews: Vec<ModelRequest>,
     warnings: Vec<Warning>,
+    #[cfg(feature = "sqlite")]
     journaling: journal::Journaling,
     /// The digest of each value and type's sentence that has passed. A value is judged once,
     /// however often it is converted.
@@ -127,27 +133,21 @@ impl Run {
         });
         let deadline = settings.deadline.and_then(|limit| Instant::now().checked_add(limit));
         let state = Mutex::new(State { record, ..State::default() });
-        let (equipment, journal_name, outbox) = Default::default();
         Self {
             executor,
             program,
             mode,
             deadline,
-            equipment,
+            equipment: OnceLock::new(),
             sitting: None,
-            journal_name,
-            outbox,
+            #[cfg(feature = "remote")]
+            outbox: None,
             state,
         }
     }
 
     pub fn usage(&self) -> Usage {
         self.state().usage
-    }
-
-    /// How many steps came from the journal.
-    pub fn replayed_steps(&self) -> u64 {
-        self.state().journaling.replayed
     }
 
     pub fn take_warnings(&self) -> Vec<Warning> {

@@ -21,6 +21,7 @@ pub(crate) struct Needs {
 
 pub(super) async fn check(run: &Run, body: GraphId, binding: &Binding) -> Result<(), Error> {
     // A walk leaves this to its tasks, since workers may differ and a replay must not.
+    #[cfg(feature = "remote")]
     if run.outbox.is_some() {
         return Ok(());
     }

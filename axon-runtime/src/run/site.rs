@@ -49,10 +49,7 @@ impl Site<'_> {
 
     /// Asks the escalation handler, if there is one.
     pub async fn escalate(&self, case: Escalation) -> Option<Resolution> {
-        let resolution = match &self.run.outbox {
-            Some(outbox) => Box::pin(outbox.escalate(self, case)).await?,
-            None => self.run.settings().escalation.as_ref()?(case).await,
-        };
+        let resolution = self.ask_handler(case).await?;
         let word = match resolution {
             Resolution::Accept => "accept",
             Resolution::Replace(_) => "replace",
@@ -60,6 +57,14 @@ impl Site<'_> {
         };
         self.event(|| Event::Escalation { resolution: word.into() });
         Some(resolution)
+    }
+
+    async fn ask_handler(&self, case: Escalation) -> Option<Resolution> {
+        #[cfg(feature = "remote")]
+        if let Some(outbox) = &self.run.outbox {
+            return Box::pin(outbox.escalate(self, case)).await;
+        }
+        Some(self.run.settings().escalation.as_ref()?(case).await)
     }
 
     /// A request from here, with no prompt yet.

@@ -76,11 +76,15 @@ impl<'a> Step<'a> {
     }
 
     async fn result(&self) -> Result<StepResult, Error> {
-        match (self.site.run.journal(), &self.site.run.outbox) {
-            (Some(journal), _) => Box::pin(self.journaled(journal)).await,
-            (_, Some(outbox)) => Box::pin(outbox.step(self)).await,
-            _ => self.attempts().await,
+        #[cfg(feature = "sqlite")]
+        if let Some(journal) = self.site.run.journal() {
+            return Box::pin(self.journaled(journal)).await;
         }
+        #[cfg(feature = "remote")]
+        if let Some(outbox) = &self.site.run.outbox {
+            return Box::pin(outbox.step(self)).await;
+        }
+        self.attempts().await
     }
 
     pub async fn attempts(&self) -> Result<StepResult, Error> {
@@ -295,10 +299,13 @@ impl Site<'_> {
             attempt,
             failures: failures.to_vec(),
         });
-        match &self.run.outbox {
-            _ if wait.is_zero() => {}
-            Some(outbox) => Box::pin(outbox.sleep(wait)).await,
-            None => Box::pin(tokio::time::sleep(wait)).await,
+        if wait.is_zero() {
+            return;
         }
+        #[cfg(feature = "remote")]
+        if let Some(outbox) = &self.run.outbox {
+            return Box::pin(outbox.sleep(wait)).await;
+        }
+        Box::pin(tokio::time::sleep(wait)).await;
     }
 }

@@ -73,7 +73,12 @@ impl Executor {
 }
 
 impl Tools {
+    #[cfg(feature = "remote")]
     pub fn is_customised(&self) -> bool {
+        #[cfg(feature = "mcp")]
+        if self.servers.has_registered() {
+            return true;
+        }
         !self.by_name.is_empty() || self.mode != ToolMode::Real
     }
 

@@ -80,6 +80,7 @@ impl Trace {
     pub const VERSION: u32 = 1;
 
     /// Reads a trace. It does not [`verify`](Self::verify) it.
+    #[inline] // So that only a program that reads traces compiles the reader.
     pub fn from_json(json: &str) -> Result<Self, TraceError> {
         #[derive(Deserialize)]
         struct Header {
@@ -95,6 +96,7 @@ impl Trace {
     }
 
     /// The trace as JSON.
+    #[inline] // Likewise the writer.
     pub fn to_json(&self) -> String {
         // Every key is a string, so this cannot fail.
         serde_json::to_string_pretty(self).unwrap_or_default()

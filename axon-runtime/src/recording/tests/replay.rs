@@ -83,6 +83,15 @@ async fn a_changed_prompt_is_shown_against_the_nearest() {
 }
 
 #[tokio::test]
+async fn changes_far_apart_both_show_and_so_does_a_new_order() {
+    let between = |first, last| asking("Read", &format!("{first}\n{}{last}", "same\n".repeat(99)));
+    let message = complaint(&[between("a", "b")], between("c", "d")).await;
+    assert!(message.contains("- \"a\"\n- \"b\"\n+ \"c\"\n+ \"d\""), "{message}");
+    let message = complaint(&[asking("Read", "a\nb")], asking("Read", "b\na")).await;
+    assert!(message.contains("- \"a\"\n- \"b\"\n+ \"b\"\n+ \"a\""), "{message}");
+}
+
+#[tokio::test]
 async fn a_diff_is_short_and_shows_the_change_in_a_long_prompt() {
     let line = |word| asking("Read", &format!("{0} {word} {0}", "é".repeat(50_000)));
     let message = complaint(&[line("old")], line("new\u{1b}\u{9b}")).await;

@@ -59,8 +59,3 @@ pub fn program_name(program: &Program) -> String {
     let name = |(): &()| digest(&(env!("CARGO_PKG_VERSION"), program.ir()))[..24].to_owned();
     program.module().remote_name.get((), name).to_string()
 }
-
-/// The name of a message that is stored by its content.
-pub fn content_name(bytes: &[u8]) -> String {
-    crate::digest::digest_bytes(bytes)
-}

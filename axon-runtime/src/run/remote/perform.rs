@@ -70,9 +70,7 @@ impl Site<'_> {
                 }))
             }
             Work::AddToHistory { args, value } => {
-                if let Some(history) = &run.equipment().history {
-                    history.add(flow, &restore_all(args)?, &value.try_into()?).await?;
-                }
+                self.add_to_history(flow, &restore_all(args)?, &value.try_into()?).await?;
                 Json::Null
             }
         })

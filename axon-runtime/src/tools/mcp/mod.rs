@@ -27,6 +27,11 @@ impl Servers {
         registered.push(server);
     }
 
+    #[cfg(feature = "remote")]
+    pub fn has_registered(&self) -> bool {
+        !self.registered.is_empty()
+    }
+
     /// The server that a declaration names.
     pub fn at(&self, address: &Address) -> McpServer {
         let registered = self.registered.iter().find(|server| server.address() == address);
