@@ -111,3 +111,52 @@ async fn a_weave_of_an_empty_list_asks_nobody() {
     let error = call(source, json!({"views": []})).on(&Script::new().executor()).await.unwrap_err();
     assert_eq!((error.kind(), error.usage().calls), (ErrorKind::Declined, 0));
 }
+
+#[tokio::test]
+async fn filler_for_a_whole_answer_is_no_answer() {
+    let fact = |claim| json!({"quote": "Ana Ruiz rents", "claim": claim});
+    for (output, filler) in [
+        ("String?", json!("N/A")),
+        ("Summary?", json!("Not stated.")),
+        ("CitedFact?", fact("no_answer")),
+        ("CitedFact?", fact("null")),
+    ] {
+        let script = Script::new().reply("Read", Reply::json(&filler));
+        let traced = run(&script, &one_step("", output, "")).await.unwrap();
+        assert_eq!((traced.value, traced.usage.calls), (Value::Null, 1), "{filler}");
+    }
+}
+
+#[tokio::test]
+async fn filler_inside_an_answer_fails_the_attempt() {
+    let fact = |claim| json!({"quote": "Ana Ruiz rents", "claim": claim});
+    for (output, filler, told) in [
+        ("Pet", json!({"name": "no_answer"}), r#"`name`: "no_answer" is not an answer"#),
+        ("List<String>", json!(["Ana", "<null>"]), r#"`[1]`: "null" is not an answer"#),
+        ("List<CitedFact>", json!([fact("not specified")]), r#""not specified" is not an answer"#),
+        ("CitedFact", fact("The answer that the quote gives."), "is not an answer"),
+        ("String", json!(" "), "the answer is empty"),
+    ] {
+        let script = Script::new().reply("Read", Reply::json(&filler));
+        let error = error(&script, &one_step("type Pet { name: String }", output, "")).await;
+        assert_eq!(error.kind(), ErrorKind::RefineExhausted, "{filler}");
+        assert_has(&prompt(&script, "Read", 1), told);
+    }
+}
+
+#[tokio::test]
+async fn a_phrase_that_the_step_was_shown_is_no_filler() {
+    let read = async |types: &str, output: &str, doc: &str, answer: Json| {
+        let script = Script::new().reply("Read", Reply::json(answer));
+        call(&one_step(types, output, ""), json!({"doc": doc})).on(&script.executor()).await
+    };
+    assert_eq!(read("", "String", "Pets: n/a", json!("N/A")).await.unwrap().to_json(), "N/A");
+    read("", "String", "Pets: Ann/Al's cat", json!("N/A")).await.unwrap_err();
+    let asked = "type Pet {\n/// N/A if there is none.\nname: String }";
+    read(asked, "Pet", LEASE, json!({"name": "N/A"})).await.unwrap();
+
+    let doc = "Ana rents. Any other deal is null.";
+    let fact = |quote| json!({"quote": quote, "claim": "null"});
+    read("", "CitedFact", doc, fact("Any other deal is null")).await.unwrap();
+    read("", "CitedFact", doc, fact("Ana rents")).await.unwrap_err();
+}

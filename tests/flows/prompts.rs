@@ -93,10 +93,11 @@ async fn doc_comments_describe_the_flow_and_its_types() {
 async fn a_step_asks_only_for_what_its_checks_need() {
     let script = Script::new().reply("Read", "ok");
     value(&script, &one_step("", "String", "")).await;
-    assert_eq!(asked_keys(&script, "Read"), ["value", "declined"]);
+    assert_eq!(asked_keys(&script, "Read"), ["value"]);
 
     let script = Script::new().reply("Read", "ok");
-    let anchor = "anchor A { require: source_citation confidence_floor: 0.5 }";
+    let anchor = "anchor A { require: source_citation confidence_floor: 0.5 }
+        persona P { refuse_if: [legal_advice] }";
     value(&script, &one_step(anchor, "String", "reason debate")).await;
     let all = ["reasoning", "quotes", "value", "confidence", "declined"];
     assert_eq!(asked_keys(&script, "Read"), all);

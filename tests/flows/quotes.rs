@@ -137,3 +137,21 @@ async fn a_repeated_quote_keeps_its_place_though_an_earlier_fact_holds_its_words
     let fact = call(source, json!({"old": old, "new": new})).on(&script.executor()).await.unwrap();
     assert_eq!(fact.to_json()["source"], "new");
 }
+
+#[tokio::test]
+async fn the_name_of_a_field_is_no_quote() {
+    let source = r#"anchor A { require: source_citation }
+        type Terms { note: String, rent: Integer }
+        flow Main(terms: Terms) -> String { step Read { given: terms  ask: "Is it dear?" } }"#;
+    let quoting = async |quote| {
+        let script = Script::new().reply("Read", Reply::from("Yes").quotes([quote]));
+        let terms = json!({"terms": {"note": "a \"loft\": small", "rent": 900}});
+        call(source, terms).on(&script.executor()).await
+    };
+    for quote in ["rent", r#""rent":"#, r#"{"note""#] {
+        assert_has(quoting(quote).await.unwrap_err().message(), "only the name of a field");
+    }
+    for quote in [r#""rent":900"#, "900", "loft"] {
+        quoting(quote).await.unwrap();
+    }
+}

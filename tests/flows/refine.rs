@@ -153,3 +153,11 @@ async fn a_fallback_meets_the_rules_of_its_type() {
         Script::new().reply("Read", json!([1, 2])).judge("Read", Reply::raw(verdict.to_string()));
     assert_has(error(&script, &source).await.message(), "It is rude.");
 }
+
+#[tokio::test]
+async fn the_last_reply_of_a_model_that_gives_data_is_that_data() {
+    let reply =
+        axon::ModelResponse { structured: Some(json!({"value": "x"})), ..Default::default() };
+    let error = error(&Script::new().reply("Read", reply), &one_step("", "Integer", "")).await;
+    assert_eq!(error.last_reply(), Some(r#"{"value":"x"}"#));
+}

@@ -58,21 +58,20 @@ struct Rules<'a> {
 }
 
 impl Rules<'_> {
-    /// The reply's object, in which there is a value or a reason for declining, and never both.
+    /// The reply's object, which never has both a value and a reason for declining.
     fn envelope(&mut self, schema: &Json) -> String {
-        let (value, declined) = (&schema["properties"]["value"], &schema["properties"]["declined"]);
-        let (Some(fields), Some(value), Some(reason)) =
-            (schema["properties"].as_object(), without_null(value), without_null(declined))
+        let keys = ["value", "declined"];
+        let fields = schema["properties"].as_object();
+        let Some(fields) = fields.filter(|fields| keys.iter().all(|key| fields.contains_key(*key)))
         else {
             return self.value(schema);
         };
-        let mut with = |value: Json, declined: Json| {
+        let without = |key| {
             let mut fields = fields.clone();
-            (fields["value"], fields["declined"]) = (value, declined);
+            fields[key] = json!({ "type": "null" });
             self.object(&fields)
         };
-        let null = || json!({ "type": "null" });
-        format!("{} | {}", with(value, null()), with(null(), reason))
+        keys.map(without).join(" | ")
     }
 
     fn call(&mut self, tool: &ToolSpec) -> String {
@@ -189,12 +188,4 @@ fn holds_quotes(schema: &Json) -> bool {
     schema[QUOTE_KEYWORD] == true
         || schema.get("items").is_some_and(holds_quotes)
         || schema["anyOf"].as_array().is_some_and(|options| options.iter().any(holds_quotes))
-}
-
-/// A schema that allows null and something else, without the null.
-fn without_null(schema: &Json) -> Option<Json> {
-    let keyword = ["anyOf", "enum"].into_iter().find(|keyword| schema[keyword].is_array())?;
-    let all = schema[keyword].as_array()?;
-    let rest: Vec<_> = all.iter().filter(|one| !one.is_null() && one["type"] != "null").collect();
-    (!rest.is_empty() && rest.len() < all.len()).then(|| json!({ keyword: rest }))
 }

@@ -51,13 +51,13 @@ fn greedy(schema: Json, source: &str) -> ModelRequest {
 }
 
 #[tokio::test]
-async fn replies_have_every_key_in_order_and_a_value_or_a_reason() {
+async fn replies_have_every_key_in_order_and_never_a_value_and_a_reason() {
     let tiny = Tiny::new();
     let mut schema = object(json!({
         "quotes": { "type": "array", "items": quote(), "minItems": 1, "maxItems": 2 },
         "value": { "anyOf": [{ "$ref": "#/$defs/Chain" }, { "type": "null" }] },
         "confidence": { "type": "integer", "minimum": 3, "maximum": 7 },
-        "declined": { "anyOf": [{ "enum": ["no_answer"] }, { "type": "null" }] },
+        "declined": { "anyOf": [{ "enum": ["legal_advice"] }, { "type": "null" }] },
     }));
     let next = json!({ "anyOf": [{ "$ref": "#/$defs/Chain" }, { "type": "null" }] });
     let flags = json!({ "type": "object", "additionalProperties": { "type": "boolean" }, "maxProperties": 0 });
@@ -80,7 +80,7 @@ async fn replies_have_every_key_in_order_and_a_value_or_a_reason() {
         ]));
         assert!(["a", "b", "a b", "c"].contains(&reply["quotes"][0].as_str().unwrap()), "{reply}");
         assert!((3..=7).contains(&reply["confidence"].as_u64().unwrap()));
-        assert_ne!(reply["value"].is_null(), reply["declined"].is_null());
+        assert!(reply["value"].is_null() || reply["declined"].is_null(), "{reply}");
         declines += usize::from(reply["value"].is_null());
     }
     assert!((1..8).contains(&declines));

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use serde_json::{Value as Json, json};
 
+use super::filler::{Fillers, is_no_answer};
 use crate::decode::{DecodeError, Decoded, Repair, Shape};
 use crate::model::ModelResponse;
-use crate::prompt::{NO_ANSWER, Plan};
+use crate::prompt::Plan;
 
 /// A reply in the right form. Nothing that it says has been checked.
 #[derive(Debug, Default)]
@@ -35,7 +36,11 @@ static DECLINED: LazyLock<Shape> = LazyLock::new(|| {
     Shape::new(&json!({ "type": "object", "properties": declined, "required": ["declined"] }))
 });
 
-pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, DecodeError> {
+pub(crate) fn open(
+    plan: &Plan,
+    response: &ModelResponse,
+    fillers: &mut Fillers<'_>,
+) -> Result<Envelope, DecodeError> {
     let decode = |shape: &Shape| shape.read(response);
     let mut envelope = match decode(&plan.shape) {
         Ok(decoded) => unpack(plan, decoded),
@@ -43,11 +48,7 @@ pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, De
         // A model that declines often leaves the rest out, and must not be asked again for it.
         Err(fault) => match decode(&DECLINED).ok().and_then(|said| decline(plan, &said.value)) {
             Some(declined) => Envelope { declined: Some(declined), ..Envelope::default() },
-            None if ["null", NO_ANSWER]
-                .contains(&response.content.trim_matches(is_around_word)) =>
-            {
-                Envelope::default()
-            }
+            None if is_no_answer(&response.said()) => Envelope::default(),
             None if may_be_bare(plan, response) => {
                 let Decoded { value, repairs } = decode(plan.bare_shape()).map_err(|_| fault)?;
                 Envelope { value, repairs, ..Envelope::default() }
@@ -55,7 +56,7 @@ pub(crate) fn open(plan: &Plan, response: &ModelResponse) -> Result<Envelope, De
             None => return Err(fault),
         },
     };
-    if envelope.value.is_null() || envelope.value == NO_ANSWER && is_free_text(plan) {
+    if envelope.value.is_null() || fillers.declines(&envelope.value) {
         envelope.declined.get_or_insert(Decline::NoAnswer(None));
     }
     let reported = response.confidence.filter(|figure| (0.0..=1.0).contains(figure));
@@ -86,7 +87,7 @@ fn decline(plan: &Plan, reply: &Json) -> Option<Decline> {
     let is = |word: &str| reason.eq_ignore_ascii_case(word);
     if ["", "null", "none", "no", "false", "n/a", "not declined"].into_iter().any(is) {
         None
-    } else if is(NO_ANSWER) {
+    } else if is_no_answer(reason) {
         Some(Decline::NoAnswer(None))
     } else if !plan.refusals.is_empty() {
         // Any other reason may be a refusal, which must not pass for an empty list.
@@ -117,10 +118,6 @@ fn is_around_word(c: char) -> bool {
 fn present(plan: &Plan) -> &Json {
     let choices = plan.value.json["anyOf"].as_array();
     choices.and_then(|choices| choices.first()).unwrap_or(&plan.value.json)
-}
-
-fn is_free_text(plan: &Plan) -> bool {
-    present(plan)["type"] == "string" && present(plan)["enum"].is_null()
 }
 
 /// Whether prose starts as a refusal does. It may be an answer too; only an envelope tells.

@@ -1,6 +1,7 @@
 //! The texts that a step's quotes may come from.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arcstr::Substr;
@@ -23,13 +24,38 @@ pub(crate) enum Ground {
 
 #[derive(Default)]
 pub(crate) struct Evidence {
-    sources: Vec<(Ground, Haystack)>,
+    sources: Vec<Quotable>,
     /// The quotes of the facts among the inputs. One that is repeated whole keeps its own place.
     cited: HashMap<String, Citation>,
     /// A PDF or an image that has no text to check quotes against.
     pub textless: Option<String>,
     /// Whether a part of the inputs is empty, where another run might have had a source.
     pub has_gap: bool,
+}
+
+struct Quotable {
+    /// The strictest ground that it serves.
+    ground: Ground,
+    haystack: Haystack,
+    /// Where the keys are, in order, if the text is a value written as JSON.
+    keys: Vec<Range<usize>>,
+}
+
+impl Quotable {
+    fn find(&self, quote: &str) -> Option<Citation> {
+        Citation::of(&self.haystack.find(quote)?)
+    }
+
+    /// Whether a passage has words or numbers beside the names of fields.
+    fn says_something(&self, passage: &Range<usize>) -> bool {
+        let is_in_key = |at| {
+            let next = self.keys.partition_point(|key| key.end <= at);
+            self.keys.get(next).is_some_and(|key| key.contains(&at))
+        };
+        self.keys.is_empty()
+            || (self.haystack.text().as_str()[passage.clone()].char_indices())
+                .any(|(at, c)| c.is_alphanumeric() && !is_in_key(passage.start + at))
+    }
 }
 
 impl Evidence {
@@ -49,14 +75,22 @@ impl Evidence {
                 }
             }),
             Value::Extern(json, standing) => {
-                self.add_text(&input.name, Text::from(json.to_string()).tainted(*standing));
+                let ground = if *standing == Standing::Plain { Ground::Plain } else { Ground::Any };
+                self.add_json(&input.name, Text::from(json.to_string()).tainted(*standing), ground);
             }
             _ => {}
         });
         // A record is shown as JSON, whose numbers an anchor's quote may well be about.
-        if let ([(name, shown)], None) = (&input.shown[..], input.value.as_text()) {
-            self.sources.push((Ground::Any, Haystack::new(placed(name, shown.clone()))));
+        if let ([(name, shown)], None) = (&input.shown[..], input.value.as_text())
+            && shown.origin().is_none()
+        {
+            self.add_json(name, shown.clone(), Ground::Any);
         }
+    }
+
+    fn add_json(&mut self, name: &str, json: Text, ground: Ground) {
+        let keys = keys(json.as_str());
+        self.sources.push(Quotable { ground, haystack: Haystack::new(placed(name, json)), keys });
     }
 
     pub fn add_text(&mut self, name: &str, text: Text) {
@@ -70,13 +104,14 @@ impl Evidence {
             (Standing::Plain, None) => Ground::Plain,
             _ => Ground::Any,
         };
-        self.sources.push((ground, Haystack::new(placed(name, text))));
+        let haystack = Haystack::new(placed(name, text));
+        self.sources.push(Quotable { ground, haystack, keys: Vec::new() });
     }
 
     /// The texts that a quote on this ground may be part of.
     pub fn texts(&self, ground: Ground) -> impl Iterator<Item = Substr> {
-        let usable = self.sources.iter().filter(move |(best, _)| *best <= ground);
-        usable.map(|(_, source)| source.text().shared().clone())
+        let usable = self.sources.iter().filter(move |source| source.ground <= ground);
+        usable.map(|source| source.haystack.text().shared().clone())
     }
 
     /// Where a quote is, or what to tell the model.
@@ -84,14 +119,20 @@ impl Evidence {
         if let Some(citation) = self.cited.get(quote) {
             return Ok(citation.clone());
         }
+        let mut is_key = false;
         let found = [Ground::Original, Ground::Plain, Ground::Any].into_iter().find_map(|tier| {
-            let mut sources = self.sources.iter().filter(|(best, _)| *best == tier);
-            Some((tier, Citation::of(&sources.find_map(|(_, source)| source.find(quote))?)?))
+            let mut sources = self.sources.iter().filter(|source| source.ground == tier);
+            sources.find_map(|source| {
+                let citation = source.find(quote)?;
+                is_key = !source.says_something(&citation.range);
+                (!is_key).then_some((tier, citation))
+            })
         });
         let why = match found {
             Some((tier, citation)) if tier <= ground => return Ok(citation),
             Some((Ground::Plain, _)) => "is only in what an earlier step wrote, not in a source",
             Some(_) => "is only in an opinion, a guess or a derived value, which is no evidence",
+            None if is_key => "is only the name of a field; quote its value too",
             None => "is not in the inputs; copy one passage letter for letter",
         };
         let start: String = quote.chars().take(80).collect();
@@ -100,6 +141,24 @@ impl Evidence {
             if start.len() < quote.len() { "…" } else { "" }
         ))
     }
+}
+
+/// Where the keys of compact JSON are.
+fn keys(json: &str) -> Vec<Range<usize>> {
+    let (mut keys, mut opened) = (Vec::new(), None);
+    let mut bytes = json.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, opened) {
+            (b'\\', _) => _ = bytes.next(),
+            (b'"', None) => opened = Some(at),
+            (b'"', Some(start)) => {
+                keys.extend(json[at + 1..].starts_with(':').then_some(start..at));
+                opened = None;
+            }
+            _ => {}
+        }
+    }
+    keys
 }
 
 fn has_gap(value: &Value) -> bool {

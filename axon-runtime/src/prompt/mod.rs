@@ -18,7 +18,7 @@ use crate::Failure;
 use crate::model::{Message, Part, Role};
 
 pub(crate) use fence::Given;
-pub(crate) use plan::{NO_ANSWER, Plan, PlanKey, Stage};
+pub(crate) use plan::{Plan, PlanKey, Stage};
 
 /// A shorter input is not worth a place in a provider's cache.
 const LARGE_BYTES: usize = 1024;

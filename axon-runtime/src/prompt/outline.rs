@@ -7,8 +7,9 @@ use serde_json::Value as Json;
 use super::schema::fact;
 use crate::model::QUOTE_KEYWORD;
 
+pub(crate) const QUOTE_HINT: &str = "exact quote";
 /// Told only that a claim is a string, a small model fills it with a label or with anything at all.
-const FACT: &str = r#"{"quote": exact quote, "claim": the answer that the quote gives}"#;
+pub(crate) const CLAIM_HINT: &str = "the answer that the quote gives";
 
 pub(crate) fn outline(schema: &Json) -> String {
     let mut text = String::new();
@@ -47,7 +48,9 @@ fn write_type(text: &mut String, schema: &Json, depth: usize) {
         return text.push_str(&words.iter().map(Json::to_string).collect::<Vec<_>>().join(" or "));
     }
     match schema["type"].as_str() {
-        Some("object") if schema["properties"] == fact()["properties"] => text.push_str(FACT),
+        Some("object") if schema["properties"] == fact()["properties"] => {
+            let _ = write!(text, r#"{{"quote": {QUOTE_HINT}, "claim": {CLAIM_HINT}}}"#);
+        }
         Some("object") => write_object(text, schema, depth),
         Some("array") => {
             text.push('[');
@@ -61,7 +64,7 @@ fn write_type(text: &mut String, schema: &Json, depth: usize) {
             }
             text.push(']');
         }
-        Some("string") if schema[QUOTE_KEYWORD] == true => text.push_str("exact quote"),
+        Some("string") if schema[QUOTE_KEYWORD] == true => text.push_str(QUOTE_HINT),
         Some(kind) => {
             text.push_str(kind);
             let _ = match (schema.get("minimum"), schema.get("maximum")) {

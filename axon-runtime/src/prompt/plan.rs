@@ -16,9 +16,6 @@ use crate::decode::Shape;
 use crate::model::Schema;
 use crate::program::Module;
 
-/// The word under `declined` for inputs that hold no answer.
-pub(crate) const NO_ANSWER: &str = "no_answer";
-
 /// Which of a step's calls a plan is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -110,9 +107,11 @@ impl Plan {
             let number = json!({ "type": "number", "minimum": 0, "maximum": 1 });
             fields.push(("confidence", described(number, "How likely the value is to be right.")));
         }
-        let reasons: Vec<_> =
-            [NO_ANSWER].into_iter().chain(refusals.iter().map(|r| &**r)).collect();
-        fields.push(("declined", nullable(json!({ "type": "string", "enum": reasons }))));
+        if !refusals.is_empty() {
+            let reason = nullable(json!({ "type": "string", "enum": refusals }));
+            let purpose = "The reason, if the task is one that you must decline.";
+            fields.push(("declined", described(reason, purpose)));
+        }
         let asked = value.rooted(object(fields));
 
         let mut paragraphs = vec![task::instruction(ask, key.stage)];
@@ -149,11 +148,12 @@ impl Plan {
     }
 }
 
+/// It names no word for declining, as a small model would give that word as its answer.
 fn reply_instruction(asked: &Json, has_quotes: bool) -> String {
     let quotes = "Copy each quote from the inputs letter for letter. ";
     format!(
         "Reply with one JSON object of this form:\n{}\n{}If the inputs do not hold what is needed, \
-         do not guess: set \"value\" to null and \"declined\" to \"{NO_ANSWER}\".",
+         do not guess: set \"value\" to null.",
         outline(asked),
         if has_quotes { quotes } else { "" },
     )

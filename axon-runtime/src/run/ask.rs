@@ -16,6 +16,7 @@ use super::weave::{self, Weaving};
 use crate::check::admit::{Origin, Reader};
 use crate::check::envelope::{self, Envelope};
 use crate::check::evidence::{Evidence, Ground};
+use crate::check::filler::Fillers;
 use crate::model::{Message, ModelRequest, ModelResponse, Purpose, Role};
 use crate::prompt::{self, Given, Plan, PlanKey, Stage, strategy};
 use crate::trace::Event;
@@ -233,7 +234,8 @@ impl<'a> Asking<'a> {
 
     /// The draft that a reply amounts to, or `None` if it is a tally that another call follows.
     fn read(&mut self, response: ModelResponse) -> Result<Option<Draft>, Error> {
-        let opened = envelope::open(&self.plan, &response);
+        let mut fillers = Fillers::new(&self.plan, &self.question, &self.inputs);
+        let opened = envelope::open(&self.plan, &response, &mut fillers);
         let mut draft = Draft::default();
         self.last_reply = Some(response.said().into_owned());
         draft.result.response = Some(response);
@@ -276,6 +278,7 @@ impl<'a> Asking<'a> {
             needs_evidence: self.plan.needs_evidence,
             include: &[],
         };
+        let fillers = Fillers::new(&self.plan, &self.question, &self.inputs).find(&value);
         match (&self.ask.task, &reasoning, value.as_str()) {
             (Task::Weave(weave), ..) => origin.include = &weave.include,
             (Task::Derive, Some(work), Some(conclusion)) => {
@@ -285,7 +288,8 @@ impl<'a> Asking<'a> {
         }
         let mut reader = Reader::new(self.step.site.run.ir(), Some(&self.evidence));
         match reader.read(value, self.step.node.ty, origin) {
-            Ok(value) => draft.value = Some(value),
+            Ok(value) if fillers.is_empty() => draft.value = Some(value),
+            Ok(_) => draft.spoil(fillers),
             Err(violations) => draft.spoil(violations),
         }
         let mut entries = reasoning.iter().filter_map(Json::as_array).flatten();

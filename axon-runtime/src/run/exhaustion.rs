@@ -105,7 +105,8 @@ fn failure(draft: &Draft, is_raised_by_anchor: bool) -> Error {
     };
     let mut error = Error::failed(kind, draft.failures.clone());
     error.0.attempts = attempts;
-    error.0.last_reply = draft.result.response.as_ref().map(|response| response.content.clone());
+    error.0.last_reply =
+        draft.result.response.as_ref().map(|response| response.said().into_owned());
     error
 }
 

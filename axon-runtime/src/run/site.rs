@@ -162,6 +162,6 @@ fn finished(response: ModelResponse, most_bytes: usize) -> Result<ModelResponse,
             Error::new(ErrorKind::Refused, message.trim_end_matches([':', ' ']))
         }
     };
-    error.0.last_reply = Some(response.content);
+    error.0.last_reply = Some(response.said().into_owned());
     Err(error)
 }

@@ -59,7 +59,7 @@ fn record_reply(span: &Span, response: &ModelResponse, with_text: bool) {
     span.record("gen_ai.response.finish_reasons", json!([reason]).to_string());
     record_usage(span, response.usage);
     if with_text {
-        let mut turn = message(Role::Assistant, &response.content);
+        let mut turn = message(Role::Assistant, &response.said());
         turn["finish_reason"] = reason.into();
         span.record("gen_ai.output.messages", json!([turn]).to_string());
     }

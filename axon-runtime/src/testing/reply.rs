@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::Typed;
 use crate::model::{ModelError, ModelFault, ModelRequest, ModelResponse, Stop, ToolCall, Usage};
-use crate::prompt::{NO_ANSWER, fence};
+use crate::prompt::fence;
 use crate::run::{REASON_KEY, VERDICT_KEY};
 
 /// One scripted reply. Any value of a flow's types converts to one, as does a `&str`.
@@ -62,7 +62,7 @@ impl Reply {
 
     /// The inputs hold no answer.
     pub fn no_answer() -> Self {
-        Self::declined(NO_ANSWER)
+        Self::json(Json::Null)
     }
 
     /// The model declines for this reason, such as a word of the persona's `refuse_if`.
@@ -136,14 +136,15 @@ impl Reply {
             Body::Verdict(verdict) => {
                 asked.map(|(key, rule)| (key.clone(), verdict.on(rule))).collect()
             }
-            Body::Envelope(mut given) => asked
-                .map(|(key, schema)| {
-                    (
-                        key.clone(),
-                        given.swap_remove(key).unwrap_or_else(|| filler(key, schema, request)),
-                    )
-                })
-                .collect(),
+            Body::Envelope(mut given) => {
+                // A model may say why it declines, though nobody asked.
+                let why = given.swap_remove_entry("declined");
+                let field = |(key, schema): (&String, &Json)| {
+                    let json = given.swap_remove(key);
+                    (key.clone(), json.unwrap_or_else(|| filler(key, schema, request)))
+                };
+                asked.map(field).chain(why).collect()
+            }
         };
         Ok(ModelResponse {
             usage: self.usage,

@@ -23,8 +23,8 @@ fn main() {
         "obligations": (1..=6).map(obligation).collect::<Vec<_>>(),
     });
     let server = MockServer::start(Api::Compat, move |request| {
-        let reply = if request.schema().is_some_and(|s| s["properties"].get("declined").is_some()) {
-            Reply::json(&json!({ "value": contract, "declined": null }))
+        let reply = if request.schema().is_some_and(|s| s["properties"].get("value").is_some()) {
+            Reply::json(&json!({ "value": contract }))
         } else if request.text().contains("<contract>") {
             Reply::text(xml("contract", &contract))
         } else {

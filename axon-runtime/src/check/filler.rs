@@ -1,0 +1,137 @@
+//! Finds what a model writes in the place of an answer, which would pass for text.
+//!
+//! A phrase is no filler if the step was shown it: a form may say "N/A", and a question may ask
+//! for it.
+
+use axon_core::eval::Violation;
+use axon_core::value::Value;
+use serde_json::Value as Json;
+
+use super::path::Path;
+use crate::prompt::outline::{CLAIM_HINT, QUOTE_HINT};
+use crate::prompt::{Given, Plan};
+
+/// Ways to say that there is no answer. "None" and "unknown" can be answers, so they are not here.
+const NO_ANSWER: [&str; 9] = [
+    "no_answer",
+    "no answer",
+    "null",
+    "n/a",
+    "not given",
+    "not mentioned",
+    "not provided",
+    "not specified",
+    "not stated",
+];
+/// What the outline of a reply has where a text goes.
+const HINTS: [&str; 3] = [CLAIM_HINT, QUOTE_HINT, "string or null"];
+
+/// Whether all that a text says is that there is no answer.
+pub(super) fn is_no_answer(text: &str) -> bool {
+    among(&NO_ANSWER, text).is_some()
+}
+
+/// Tells filler from an answer, for one reply.
+pub(crate) struct Fillers<'a> {
+    plan: &'a Plan,
+    question: &'a str,
+    inputs: &'a [Given],
+    /// Whether the inputs hold each phrase that has been looked for.
+    searched: Vec<(&'static str, bool)>,
+}
+
+impl<'a> Fillers<'a> {
+    pub fn new(plan: &'a Plan, question: &'a str, inputs: &'a [Given]) -> Self {
+        Self { plan, question, inputs, searched: Vec::new() }
+    }
+
+    /// Whether a whole value is a way to decline.
+    pub fn declines(&mut self, value: &Json) -> bool {
+        self.filler(&NO_ANSWER, value).is_some()
+    }
+
+    /// A violation for each text in a value that stands in for an answer.
+    pub fn find(&mut self, value: &Json) -> Vec<Violation> {
+        let (mut found, root) = (Vec::new(), Path::Root(""));
+        if value.as_str().is_some_and(|text| text.trim().is_empty()) {
+            found.push(root.violation("the answer is empty"));
+        }
+        self.search(value, &root, &mut found);
+        found
+    }
+
+    fn search(&mut self, json: &Json, path: &Path<'_>, found: &mut Vec<Violation>) {
+        match json {
+            Json::Array(items) => (items.iter().enumerate())
+                .for_each(|(at, item)| self.search(item, &Path::Index(path, at), found)),
+            Json::Object(fields) if as_fact(json).is_none() => (fields.iter())
+                .for_each(|(key, part)| self.search(part, &Path::Field(path, key), found)),
+            _ => {
+                let phrase = self.filler(&NO_ANSWER, json).or_else(|| self.filler(&HINTS, json));
+                found.extend(phrase.map(|phrase| {
+                    path.violation(format!(
+                        "{phrase:?} is not an answer; give one, or null where the form allows it"
+                    ))
+                }));
+            }
+        }
+    }
+
+    /// The one of these phrases that a text, or the claim of a fact, is.
+    fn filler(&mut self, phrases: &[&'static str], json: &Json) -> Option<&'static str> {
+        let (quote, text) = as_fact(json).unzip();
+        let phrase = among(phrases, text.or(json.as_str())?)?;
+        let schema = &self.plan.value;
+        let is_shown = holds(self.question, phrase)
+            || holds(&self.plan.system, phrase)
+            || schema.defs.values().chain([&schema.json]).any(|part| names(part, phrase))
+            // "Null and void" elsewhere in a contract does not excuse a claim.
+            || quote.map_or_else(|| self.is_in_inputs(phrase), |quote| holds(quote, phrase));
+        (!is_shown).then_some(phrase)
+    }
+
+    fn is_in_inputs(&mut self, phrase: &'static str) -> bool {
+        if let Some((_, is_there)) = self.searched.iter().find(|(known, _)| *known == phrase) {
+            return *is_there;
+        }
+        let mut is_there = false;
+        for input in self.inputs {
+            input.value.for_each_leaf(&mut |leaf| {
+                is_there |= *leaf != Value::Null && holds(&leaf.display(), phrase);
+            });
+        }
+        self.searched.push((phrase, is_there));
+        is_there
+    }
+}
+
+fn among(phrases: &[&'static str], text: &str) -> Option<&'static str> {
+    let text = text.trim_matches(|c: char| !c.is_alphanumeric());
+    phrases.iter().copied().find(|phrase| text.eq_ignore_ascii_case(phrase))
+}
+
+/// The quote and the claim.
+fn as_fact(json: &Json) -> Option<(&str, &str)> {
+    let fields = json.as_object().filter(|fields| fields.len() == 2)?;
+    Some((fields.get("quote")?.as_str()?, fields.get("claim")?.as_str()?))
+}
+
+/// Whether a text has a phrase as whole words.
+fn holds(text: &str, phrase: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    text.match_indices(phrase).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphanumeric)
+            && !text[at + phrase.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
+/// Whether a description or a variant in a schema has a phrase.
+fn names(schema: &Json, phrase: &str) -> bool {
+    match schema {
+        Json::String(text) => holds(text, phrase),
+        Json::Array(items) => items.iter().any(|item| names(item, phrase)),
+        Json::Object(fields) => (fields.iter())
+            .any(|(key, part)| (key != "type" || part.is_object()) && names(part, phrase)),
+        _ => false,
+    }
+}
