@@ -216,7 +216,7 @@ fn ctrl_c_closes_the_requests_and_saves_the_trace() {
 #[test]
 fn a_prompt_offers_null_as_the_only_other_value() {
     let dry = lease::folder().axon(&format!("{RUN} --dry-run")).exits(0);
-    dry.prints(r#""value": string or null"#).prints(r#"{"type":"string"},{"type":"null"}]"#);
+    dry.prints(r#""value": string or null"#).prints(r#""Your opinion."},{"type":"null"}]"#);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! One reply as it is written: which tokens the network reads next, and which it may write.
 
 mod draft;
+mod echo;
 mod grammar;
 mod loops;
 mod quotes;
@@ -25,6 +26,8 @@ use crate::{OrFault, chat};
 
 /// The most tokens that one reply adds to a pass.
 const MAX_FEED: usize = 64;
+/// The most strings of one reply that are taken back and started another way.
+const MAX_RESTARTS: usize = 8;
 const BROKEN: &str = "the local model cannot follow the reply's grammar";
 
 /// A reply in progress.
@@ -41,6 +44,9 @@ pub struct Reply {
     matcher: Matcher,
     sampler: Sampler,
     loops: LoopWatch,
+    lower_case_prompt: Vec<u8>,
+    /// Each token that started a string which was taken back, with its place in `tokens`.
+    false_starts: Vec<(usize, u32)>,
     stream: Stream,
     may_call: bool,
     warnings: Vec<String>,
@@ -75,6 +81,8 @@ impl Reply {
             matcher: Matcher::new(Ok(parser)),
             sampler: Sampler::new(request, seed),
             loops: LoopWatch::new(request, quote_keys),
+            lower_case_prompt: request.text().to_ascii_lowercase().into_bytes(),
+            false_starts: Vec::new(),
             stream: Stream::new(request.on_text.clone(), may_call),
             may_call,
             warnings: Vec::new(),
@@ -129,14 +137,26 @@ impl Reply {
 
     /// Picks one token, and says whether the reply ends there.
     fn write(&mut self, logits: &[f32]) -> Result<Option<Stop>, ModelError> {
-        let allowed = self.matcher.compute_mask().or_fault(ModelFault::BadResponse, BROKEN)?;
+        let mut allowed = self.matcher.compute_mask().or_fault(ModelFault::BadResponse, BROKEN)?;
+        for (_, token) in self.false_starts.iter().filter(|(at, _)| *at == self.tokens.len()) {
+            allowed.disallow_token(*token);
+        }
         let token = self.sampler.pick(logits, &allowed).ok_or("no token can come next");
         let token = token.or_fault(ModelFault::BadResponse, BROKEN)?;
         if token == self.vocabulary.turn_end {
             return Ok(Some(Stop::Finished));
         }
         self.push(&[token])?;
-        match self.loops.check(&self.text()) {
+        let text = self.text();
+        if self.vocabulary.tok_trie().token(token).contains(&b'"')
+            && self.false_starts.len() < MAX_RESTARTS
+            && let Some(start) = echo::start(&text, &self.lower_case_prompt)
+        {
+            let first = self.take_back(start)?.first().copied();
+            self.false_starts.extend(first.map(|token| (self.tokens.len(), token)));
+            return Ok(None);
+        }
+        match self.loops.check(&text) {
             None => {}
             Some(Loop::Redundant { keep, closer }) if self.cut(keep, closer)? => {
                 let warning = "the local model was repeating itself, and the repeats were dropped";
@@ -169,17 +189,23 @@ impl Reply {
         self.matcher.consume_tokens(tokens).or_fault(ModelFault::BadResponse, BROKEN)
     }
 
+    /// Removes and gives the tokens that reach past the first `keep` bytes of the text.
+    fn take_back(&mut self, keep: usize) -> Result<Vec<u32>, ModelError> {
+        let (mut len, mut end) = (self.text().len(), self.tokens.len());
+        while len > keep {
+            end -= 1;
+            len -= self.vocabulary.tok_trie().token(self.tokens[end]).len();
+        }
+        let dropped = self.tokens.split_off(end);
+        self.matcher.rollback(dropped.len()).or_fault(ModelFault::BadResponse, BROKEN)?;
+        Ok(dropped)
+    }
+
     /// Cuts the text to `keep` bytes and adds `closer`, and says whether the grammar allows that.
     fn cut(&mut self, keep: usize, closer: u8) -> Result<bool, ModelError> {
-        let (text, before) = (self.text(), self.tokens.len());
-        let mut len = text.len();
-        while len > keep
-            && let Some(token) = self.tokens.pop()
-        {
-            len -= self.vocabulary.tok_trie().token(token).len();
-        }
-        let dropped = before - self.tokens.len();
-        self.matcher.rollback(dropped).or_fault(ModelFault::BadResponse, BROKEN)?;
+        let text = self.text();
+        self.take_back(keep)?;
+        let len = self.text().len();
         let ending = self.vocabulary.tokenize_bytes(&[&text[len..keep], &[closer]].concat());
         let allowed = self.matcher.validate_tokens(&ending).is_ok_and(|n| n == ending.len());
         if allowed {

@@ -127,6 +127,16 @@ fn a_loop_is_cut_back_and_the_stream_starts_again() {
 }
 
 #[test]
+fn an_echo_of_the_outline_is_taken_back() {
+    let model = Tiny::new().load();
+    let schema = object(json!({ "claim": { "type": "string", "maxLength": 12 } }));
+    let wish = r#"{"claim": "Its answer"}"#;
+    let reply = |prompt| wishing(&model, &greedy(schema.clone(), prompt), wish).0.content;
+    assert!(!reply(r#"{"claim": its answer}"#).contains("answer"));
+    assert_eq!(reply(r#"{"claim": "its answer"}"#), wish);
+}
+
+#[test]
 fn a_tool_may_be_called_until_tools_are_spent() {
     let model = Tiny::new().load();
     let parameters = object(json!({ "n": { "type": "integer" }, "m": { "type": "integer" } }));
