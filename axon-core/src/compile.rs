@@ -1,7 +1,6 @@
 //! The compiler's entry point.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::Program;
@@ -21,12 +20,6 @@ pub trait Loader {
 impl<F: FnMut(&Path) -> Result<String, String>> Loader for F {
     fn read(&mut self, path: &Path) -> Result<String, String> {
         self(path)
-    }
-}
-
-impl Loader for HashMap<PathBuf, String> {
-    fn read(&mut self, path: &Path) -> Result<String, String> {
-        self.get(path).cloned().ok_or_else(|| "there is no such file".into())
     }
 }
 

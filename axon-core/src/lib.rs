@@ -2,9 +2,11 @@
 
 mod check;
 mod compile;
+#[cfg(feature = "tooling")]
 pub mod complete;
 pub mod diagnostic;
 pub mod eval;
+#[cfg(feature = "tooling")]
 pub mod format;
 pub mod ir;
 mod order;

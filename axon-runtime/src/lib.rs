@@ -62,7 +62,7 @@ pub mod __private {
     pub use serde;
     pub use serde_json::Value as Json;
 
-    pub use crate::program::{Module, Native};
+    pub use crate::program::{EMPTY_TEXT, EmptyList, Module, Native};
     pub use crate::typed::{InRange, OutOfRange, Typed, foreign};
 }
 pub mod tools;

@@ -43,6 +43,18 @@ pub struct Module {
     pub(crate) remote_name: Memo<(), String>,
 }
 
+/// An empty string, for static IR.
+#[doc(hidden)]
+pub const EMPTY_TEXT: ir::Str = ir::Str::Borrowed("");
+
+/// An empty list, for static IR.
+#[doc(hidden)]
+pub struct EmptyList<T>(T);
+
+impl<T: Clone + 'static> EmptyList<T> {
+    pub const VALUE: ir::List<T> = ir::List::Borrowed(&[]);
+}
+
 /// Rust code that a program names.
 #[doc(hidden)]
 pub enum Native {
@@ -199,15 +211,6 @@ impl Flow {
     #[doc(hidden)]
     pub const fn of(module: &'static Module, id: u32) -> Self {
         Self { program: Program::of(module), id: FlowId(id) }
-    }
-
-    /// The module of a flow from the macro, for the other constants of its block.
-    #[doc(hidden)]
-    pub const fn static_module(&self) -> Option<&'static Module> {
-        match self.program.0 {
-            Holder::Static(module) => Some(module),
-            Holder::Shared(_) => None,
-        }
     }
 
     /// Its index in the program's IR.

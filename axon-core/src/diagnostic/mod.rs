@@ -9,7 +9,7 @@ pub use suggest::{did_you_mean, edit_distance};
 
 use crate::source::Span;
 
-/// The word that [`complete`](crate::complete) puts at the cursor, to learn what fits there.
+/// The word that completion puts at the cursor, to learn what fits there.
 pub(crate) const CURSOR: &str = "__cursor__";
 
 /// Whether a diagnostic stops the program from running.
@@ -115,6 +115,7 @@ impl Diagnostic {
     }
 
     /// What [`suggest`](Self::suggest) was offered in place of the [`CURSOR`].
+    #[cfg(feature = "tooling")]
     pub(crate) fn candidates(&self) -> impl Iterator<Item = &str> {
         self.labels.iter().filter(|label| label.span == self.span).map(|label| &*label.message)
     }

@@ -8,7 +8,8 @@ use super::{
 };
 
 /// A flow.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Flow {
     /// Its name.
     pub name: Str,
@@ -55,7 +56,8 @@ pub enum OnFailure {
 }
 
 /// A `run` statement.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Run {
     /// The flow.
     pub flow: FlowId,
@@ -68,7 +70,8 @@ pub struct Run {
 }
 
 /// An argument of a `run`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum RunArg {
     /// An expression that reads no slot.
     Value(ExprId),
@@ -77,7 +80,8 @@ pub enum RunArg {
 }
 
 /// A persona.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Persona {
     /// Its name.
     pub name: Str,
@@ -98,7 +102,8 @@ pub struct Persona {
 }
 
 /// A context.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Context {
     /// Its name.
     pub name: Str,
@@ -117,7 +122,8 @@ pub struct Context {
 }
 
 /// An anchor.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Anchor {
     /// Its name.
     pub name: Str,
@@ -134,7 +140,8 @@ pub struct Anchor {
 }
 
 /// One thing that an anchor requires or rejects.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum Criterion {
     /// A word that the runtime knows.
     Standard(Standard),
@@ -161,7 +168,8 @@ pub enum Action {
 }
 
 /// A tool.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Tool {
     /// Its name.
     pub name: Str,
@@ -194,7 +202,8 @@ pub struct Tool {
 }
 
 /// Where an MCP server is.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum McpServer {
     /// `mcp: ["program", "argument"]`, spoken to over stdio.
     Command(List<Str>),
@@ -203,7 +212,8 @@ pub enum McpServer {
 }
 
 /// A memory.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Memory {
     /// Its name.
     pub name: Str,

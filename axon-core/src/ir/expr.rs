@@ -1,11 +1,12 @@
 //! Expressions: everything that is computed without a model.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{ExprId, List, Slot, Str, TypeId};
 
 /// An expression.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(serde::Deserialize))]
 pub enum Expr {
     /// No value.
     Null,
@@ -53,7 +54,8 @@ pub enum Expr {
 }
 
 /// A binary operator. Integers and floats mix; `+` also joins two texts, lists or durations.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "tooling", derive(serde::Deserialize))]
 #[expect(missing_docs, reason = "the names are the operators")]
 pub enum BinaryOp {
     Or,
@@ -73,7 +75,8 @@ pub enum BinaryOp {
 }
 
 /// A built-in property or method.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "tooling", derive(serde::Deserialize))]
 pub enum Method {
     /// Characters of a text, or elements of a list.
     Length,

@@ -18,7 +18,8 @@ pub struct Slot(pub u32);
 ///
 /// Branches are not nested: `if`, `match` and an early `return` become guards, and their values
 /// meet again in [`Expr::Choose`](super::Expr::Choose). `par` leaves nothing behind.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Graph {
     /// How many slots are inputs: a flow's parameters, or a loop's item and then its captures.
     pub inputs: u32,
@@ -29,7 +30,8 @@ pub struct Graph {
 }
 
 /// One statement.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Node {
     /// The step, weave target or `let`. An unnamed statement takes a name from what it does: the
     /// strategy, tool or memory, or `if`, `for`, `probe`, `return`. A second of its kind is
@@ -53,7 +55,8 @@ pub struct Node {
 }
 
 /// What a node does.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum Op {
     /// Evaluates an expression.
     Compute(ExprId),
@@ -76,7 +79,8 @@ pub enum Op {
 ///
 /// If the node's standing is not plain, each `FactualClaim` in the answer needs a quote from the
 /// plain text among the inputs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Ask {
     /// The kind of work.
     pub task: Task,
@@ -95,7 +99,8 @@ pub struct Ask {
 }
 
 /// A part of a question.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum Piece {
     /// The author's words.
     Literal(Str),
@@ -104,7 +109,8 @@ pub enum Piece {
 }
 
 /// A value that reaches a prompt.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Input {
     /// What the prompt calls it: its path without `.output`. Distinct within [`Ask::inputs`].
     pub name: Str,
@@ -113,7 +119,8 @@ pub struct Input {
 }
 
 /// The kind of work in a model step.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum Task {
     /// Answer the question.
     Answer,
@@ -126,7 +133,8 @@ pub enum Task {
 }
 
 /// A `reason` clause.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Reasoning {
     /// The strategy; with none, plain notes.
     pub strategy: Option<Strategy>,
@@ -143,7 +151,8 @@ pub struct Reasoning {
 /// The node's type follows the format: `String` for markdown, `List<String>` for list,
 /// `List<RankedClaim>` (`claim: String, score: Float, sources: List<String>`) for ranked, and any
 /// type for structured; or `Uncertain` of that.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Weave {
     /// How many of the first [`Ask::inputs`] are sources. A single one is a list of sources.
     pub sources: u32,
@@ -164,7 +173,8 @@ pub struct Weave {
 }
 
 /// A call of a flow.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Apply {
     /// The flow.
     pub flow: FlowId,
@@ -178,7 +188,8 @@ pub struct Apply {
 }
 
 /// A `for` loop. Its value is a list with one list for each of the body's results, in item order.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Loop {
     /// The list.
     pub items: ExprId,
@@ -191,7 +202,8 @@ pub struct Loop {
 }
 
 /// A call of a tool.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Use {
     /// The tool.
     pub tool: ToolId,
@@ -200,7 +212,8 @@ pub struct Use {
 }
 
 /// A `validate` on a node's value.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Gate {
     /// The node's value ([`Expr::Subject`](super::Expr::Subject)) or a field of it.
     pub value: ExprId,
@@ -211,7 +224,8 @@ pub struct Gate {
 }
 
 /// `if COND -> action`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct GateRule {
     /// When it applies.
     pub when: Condition,
@@ -220,7 +234,8 @@ pub struct GateRule {
 }
 
 /// What a gate's rule does.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum GateAction {
     /// Reruns the node, under this policy if one is given and else under the node's.
     Refine(Option<Retry>),

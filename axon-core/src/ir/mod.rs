@@ -2,14 +2,17 @@
 //!
 //! The IR is flat, with indices in place of pointers, and its strings and lists are [`Cow`]s, so
 //! the same types serve as `static` data from the macro, as the compiler's output and as JSON.
-//! The macro writes a value out through its `Serialize` impl, so no type here renames anything.
+//! The macro writes a value out from its [`parts`], so no type here renames anything for serde.
 
 mod declarations;
 mod expr;
+#[cfg(feature = "tooling")]
 mod file;
 mod graph;
 mod operands;
+pub mod parts;
 mod types;
+#[cfg(feature = "tooling")]
 mod validate;
 mod words;
 
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use declarations::*;
 pub use expr::*;
+#[cfg(feature = "tooling")]
 pub use file::File;
 pub use graph::*;
 pub use types::*;
@@ -31,7 +35,8 @@ pub type Str = Cow<'static, str>;
 pub type List<T> = Cow<'static, [T]>;
 
 /// A whole program. Each `…Id` is an index into one of these tables.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Program {
     /// Every type in use, once each.
     pub types: List<Type>,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{ExprId, List, Str, TypeId};
 
 /// A type.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Type {
     /// As a program writes it: `Party`, `List<Party>`, `Summary?`.
     pub name: Str,
@@ -18,7 +19,8 @@ pub struct Type {
 }
 
 /// The shape of a type.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum TypeKind {
     /// Text of some kind.
     Text(TextKind),
@@ -51,7 +53,8 @@ pub enum TypeKind {
 }
 
 /// The kinds of text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 #[expect(missing_docs, reason = "each is the built-in type of that name")]
 pub enum TextKind {
     String,
@@ -95,7 +98,8 @@ pub enum Standing {
 }
 
 /// A field of a record, or a parameter.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Field {
     /// Its name.
     pub name: Str,
@@ -106,7 +110,8 @@ pub struct Field {
 }
 
 /// A variant of an enum.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Variant {
     /// Its name as declared, which is also its JSON form.
     pub name: Str,
@@ -115,7 +120,8 @@ pub struct Variant {
 }
 
 /// A `where` rule.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub enum Rule {
     /// A condition over [`Expr::Subject`](super::Expr::Subject).
     Condition(Condition),
@@ -126,7 +132,8 @@ pub enum Rule {
 }
 
 /// A Boolean expression with its source text, for messages.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "tooling", derive(Deserialize))]
 pub struct Condition {
     /// The expression.
     pub test: ExprId,

@@ -1,9 +1,11 @@
 //! Expressions, types and paths as a program writes them.
 
 use std::fmt::{Display, Formatter, Result};
+use std::time::Duration;
 
 use super::ast::{Arg, Expr, ExprKind, Name, RustPath, Text, TextPart, Type, TypeKind};
-use super::{DURATION_UNITS, operator};
+use super::operator;
+use crate::value::duration_text;
 
 /// Binds tighter than any binary operator.
 const PREFIX: u8 = 10;
@@ -79,9 +81,8 @@ impl Display for Expr {
             ExprKind::Integer(value) => value.fmt(f),
             ExprKind::Float(value) => write!(f, "{value:?}"),
             ExprKind::Duration(ms) => {
-                let whole = DURATION_UNITS.iter().rfind(|(_, size)| *ms != 0 && ms % size == 0);
-                let (unit, size) = whole.unwrap_or(&("s", 1000));
-                write!(f, "{}{unit}", ms / size)
+                let length = duration_text(Duration::from_millis(ms.unsigned_abs()));
+                write!(f, "{}{length}", if *ms < 0 { "-" } else { "" })
             }
             ExprKind::Text(text) => text.fmt(f),
             ExprKind::Name(name) => name.fmt(f),

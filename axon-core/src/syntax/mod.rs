@@ -30,10 +30,6 @@ pub const MAX_EXPR_HEIGHT: usize = 128;
 /// The most syntax errors reported for one file. Past it, the file gives no tree.
 pub const MAX_ERRORS: usize = 200;
 
-/// The units of a duration, with their milliseconds.
-const DURATION_UNITS: &[(&str, i64)] =
-    &[("ms", 1), ("s", 1000), ("m", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
-
 /// What the lexer makes of a text.
 #[derive(Debug, Clone, Default)]
 pub struct Lexed {

@@ -175,6 +175,9 @@ pub const DURATION_UNITS: [(&str, u64); 5] =
 
 /// A duration as a program writes it, in the largest unit that divides it: `90s`, `2h`.
 pub fn duration_text(duration: Duration) -> String {
+    if duration.is_zero() {
+        return "0s".into();
+    }
     let nanos = duration.as_nanos();
     let units = DURATION_UNITS.iter().map(|&(unit, millis)| (unit, u128::from(millis) * 1_000_000));
     match units.into_iter().find(|(_, size)| nanos.is_multiple_of(*size)) {

@@ -1,7 +1,6 @@
 //! Imports, and the standard library.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::Path;
 
 use axon_core::diagnostic::Code;
 use axon_core::{Compilation, compile, stdlib};
@@ -9,9 +8,11 @@ use axon_core::{Compilation, compile, stdlib};
 use crate::{accepted, compiled, refused, sound};
 
 fn with_files(text: &str, files: &[(&str, &str)]) -> Compilation {
-    let mut files: HashMap<_, _> =
-        files.iter().map(|&(path, text)| (PathBuf::from(path), text.to_owned())).collect();
-    compile("app/main.axon", text, &mut files)
+    let mut read = |wanted: &Path| {
+        let found = files.iter().find(|(path, _)| Path::new(path) == wanted);
+        found.map(|(_, text)| (*text).to_owned()).ok_or("there is no such file".to_owned())
+    };
+    compile("app/main.axon", text, &mut read)
 }
 
 const COMMON: &str = r#"import main.{Main}
@@ -25,7 +26,7 @@ fn only_the_listed_names_come_in() {
     let text = "import common.{Customer, Greet}
         flow Main(who: Customer) -> String { step S { apply: Greet } }";
     let compilation = with_files(text, &files);
-    assert_eq!(compilation.outline.files, [PathBuf::from("app/common.axon")]);
+    assert_eq!(compilation.outline.files, [Path::new("app/common.axon")]);
     let program = accepted(compilation, text);
     let anchors: Vec<_> =
         program.flows.iter().map(|flow| (&*flow.name, flow.binding.anchors.len())).collect();

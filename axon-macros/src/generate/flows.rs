@@ -48,17 +48,12 @@ impl Generator<'_> {
 
     fn module(&self, name: &Ident) -> TokenStream {
         let (krate, natives) = (self.krate, self.natives());
-        let ir = literal::expression(self.program)
+        let ir = literal::expression(krate, self.program)
             .unwrap_or_else(|why| quote!(::core::compile_error!(#why)));
         quote! {
             #[allow(clippy::approx_constant)]
             static #name: #krate::__private::Module = #krate::__private::Module::new(
-                const {
-                    use ::core::option::Option::{None, Some};
-                    use ::std::borrow::Cow::Borrowed;
-                    use #krate::__private::ir::*;
-                    #ir
-                },
+                #ir,
                 #natives,
                 #krate::__private::last_resort,
                 #krate::__private::default_embedder,

@@ -1,185 +1,62 @@
-//! Any IR value as a constant Rust expression, by way of its `Serialize` impl.
+//! The IR as a constant Rust expression.
 //!
-//! The expression needs the IR's types, `Some`, `None` and `Cow::Borrowed` in scope. It is written
-//! as text and lexed once: macros are built unoptimised, and rustc's lexer is not.
+//! It is written as text and lexed once: macros are built unoptimised, and rustc's lexer is not.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
-use proc_macro2::TokenStream;
-use serde::de::value::Error;
-use serde::ser::{self, Error as _, Impossible, Serialize};
+use axon_core::ir::Program;
+use axon_core::ir::parts::{Holder, Part};
+use proc_macro2::{LexError, TokenStream};
+use quote::quote;
 
-pub fn expression(value: &impl Serialize) -> Result<TokenStream, String> {
-    let mut writer = Writer::default();
-    value.serialize(&mut writer).map_err(|error| error.to_string())?;
-    writer.text.parse().map_err(|error: proc_macro2::LexError| error.to_string())
-}
+const LIST: &str = "Borrowed(&[";
 
-#[derive(Default)]
-struct Writer {
-    text: String,
-    /// What ends each of the compound values that are open.
-    closers: Vec<&'static str>,
-}
-
-type Written<T = ()> = Result<T, Error>;
-
-impl Writer {
-    fn write(&mut self, text: fmt::Arguments<'_>) -> Written {
-        self.text.write_fmt(text).map_err(Error::custom)
-    }
-
-    fn open(&mut self, opener: fmt::Arguments<'_>, closer: &'static str) -> Written<&mut Self> {
-        self.write(opener)?;
-        self.closers.push(closer);
-        Ok(self)
-    }
-
-    fn item(&mut self, value: &(impl Serialize + ?Sized)) -> Written {
-        value.serialize(&mut *self)?;
-        self.text.push(',');
-        Ok(())
-    }
-
-    fn close(&mut self) -> Written {
-        self.text.extend(self.closers.pop());
-        Ok(())
-    }
-
-    fn wrap(&mut self, name: fmt::Arguments<'_>, value: &(impl Serialize + ?Sized)) -> Written {
-        value.serialize(self.open(format_args!("{name}("), ")")?)?;
-        self.close()
-    }
-}
-
-/// `Debug` writes these as Rust literals.
-macro_rules! literals {
-    ($($method:ident: $ty:ty),*) => {$(
-        fn $method(self, value: $ty) -> Written {
-            self.write(format_args!("{value:?}"))
+pub fn expression(krate: &TokenStream, program: &Program) -> Result<TokenStream, String> {
+    let mut text = String::new();
+    program.walk(&mut |part| write_part(&mut text, part))?;
+    let literal: TokenStream =
+        text.trim_end_matches(',').parse().map_err(|error: LexError| error.to_string())?;
+    // Many strings and lists are empty, and a name costs rustc less to check than a call.
+    Ok(quote! {
+        const {
+            use ::core::option::Option::{None, Some};
+            use ::std::borrow::Cow::Borrowed;
+            use #krate::__private::{EMPTY_TEXT, EmptyList, ir::*};
+            #literal
         }
-    )*};
+    })
 }
 
-type Name = &'static str;
-
-impl ser::Serializer for &mut Writer {
-    type Ok = ();
-    type Error = Error;
-    type SerializeSeq = Self;
-    type SerializeTuple = Self;
-    type SerializeTupleStruct = Self;
-    type SerializeTupleVariant = Self;
-    type SerializeStruct = Self;
-    type SerializeStructVariant = Self;
-    type SerializeMap = Impossible<(), Error>;
-
-    literals! {
-        serialize_bool: bool, serialize_char: char, serialize_f32: f32, serialize_f64: f64,
-        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
-        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64
-    }
-
-    fn serialize_str(self, text: &str) -> Written {
-        self.write(format_args!("Borrowed({text:?})"))
-    }
-
-    fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        self.collect_seq(bytes)
-    }
-
-    fn serialize_none(self) -> Written {
-        self.serialize_unit_struct("None")
-    }
-
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        self.serialize_newtype_struct("Some", value)
-    }
-
-    fn serialize_unit(self) -> Written {
-        self.serialize_unit_struct("()")
-    }
-
-    fn serialize_unit_struct(self, name: Name) -> Written {
-        self.write(format_args!("{name}"))
-    }
-
-    fn serialize_unit_variant(self, name: Name, _: u32, variant: Name) -> Written {
-        self.write(format_args!("{name}::{variant}"))
-    }
-
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Written {
-        self.wrap(format_args!("{name}"), value)
-    }
-
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        name: Name,
-        _: u32,
-        variant: Name,
-        value: &T,
-    ) -> Written {
-        self.wrap(format_args!("{name}::{variant}"), value)
-    }
-
-    fn serialize_seq(self, _: Option<usize>) -> Written<Self> {
-        self.open(format_args!("Borrowed(&["), "])")
-    }
-
-    fn serialize_tuple(self, length: usize) -> Written<Self> {
-        self.serialize_tuple_struct("", length)
-    }
-
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> Written<Self> {
-        self.open(format_args!("{name}("), ")")
-    }
-
-    fn serialize_tuple_variant(self, name: Name, _: u32, variant: Name, _: usize) -> Written<Self> {
-        self.open(format_args!("{name}::{variant}("), ")")
-    }
-
-    fn serialize_struct(self, name: Name, _: usize) -> Written<Self> {
-        self.open(format_args!("{name}{{"), "}")
-    }
-
-    fn serialize_struct_variant(
-        self,
-        name: Name,
-        _: u32,
-        variant: Name,
-        _: usize,
-    ) -> Written<Self> {
-        self.open(format_args!("{name}::{variant}{{"), "}")
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Written<Self::SerializeMap> {
-        Err(Error::custom("a map cannot be static data"))
-    }
-}
-
-macro_rules! compounds {
-    ($($compound:ident::$method:ident($($key:ident)?),)*) => {$(
-        impl ser::$compound for &mut Writer {
-            type Ok = ();
-            type Error = Error;
-
-            fn $method<T: Serialize + ?Sized>(&mut self, $($key: Name,)? value: &T) -> Written {
-                $(self.text.extend([$key, ":"]);)?
-                self.item(value)
-            }
-
-            fn end(self) -> Written {
-                self.close()
-            }
+fn write_part(text: &mut String, part: Part<'_>) {
+    _ = match part {
+        Part::Boolean(value) => write!(text, "{value},"),
+        Part::Integer(value) => write!(text, "{value},"),
+        Part::Float(value) => write!(text, "{value:?},"),
+        Part::Text("") => write!(text, "EMPTY_TEXT,"),
+        Part::Text(value) => write!(text, "Borrowed({value:?}),"),
+        Part::None => write!(text, "None,"),
+        Part::Word(name, variant) => write!(text, "{name}::{variant},"),
+        Part::Field(name) => write!(text, "{name}:"),
+        Part::Open(Holder::Some) => write!(text, "Some("),
+        Part::Open(Holder::List) => write!(text, "{LIST}"),
+        Part::Open(Holder::Tuple) => write!(text, "("),
+        Part::Open(Holder::Index(name)) => write!(text, "{name}("),
+        Part::Open(Holder::Struct(name)) => write!(text, "{name}{{"),
+        Part::Open(Holder::Variant(name, variant) | Holder::TupleVariant(name, variant)) => {
+            write!(text, "{name}::{variant}(")
         }
-    )*};
-}
-
-compounds! {
-    SerializeSeq::serialize_element(),
-    SerializeTuple::serialize_element(),
-    SerializeTupleStruct::serialize_field(),
-    SerializeTupleVariant::serialize_field(),
-    SerializeStruct::serialize_field(key),
-    SerializeStructVariant::serialize_field(key),
+        Part::Close(Holder::List) if text.ends_with(LIST) => {
+            text.truncate(text.len() - LIST.len());
+            write!(text, "EmptyList::VALUE,")
+        }
+        Part::Close(holder) => {
+            // The comma after the last value.
+            text.pop();
+            text.write_str(match holder {
+                Holder::List => "]),",
+                Holder::Struct(_) => "},",
+                _ => "),",
+            })
+        }
+    };
 }

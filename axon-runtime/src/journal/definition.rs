@@ -1,14 +1,13 @@
 //! The digest of a part of a program, which no edit to another part changes.
 //!
 //! The IR refers to things by index, and an edit anywhere shifts the indices. So each index is
-//! written as its order of first mention, and what it refers to is written after. This goes through
-//! `Serialize`, so a new field of the IR counts without being named here.
+//! written as its order of first mention, and what it refers to is written after.
 
 use std::collections::HashMap;
 
+use axon_core::ir::parts::{Holder, Part, walk};
 use axon_core::ir::{AnchorId, ContextId, ExprId, MemoryId, PersonaId, Slot, ToolId, TypeId};
-use serde::de::value::Error;
-use serde::ser::{self, Impossible, Serialize};
+use serde::Serialize;
 
 use crate::digest::digest;
 use crate::program::Module;
@@ -56,149 +55,48 @@ struct Writer {
 }
 
 type Name = &'static str;
-type Written<T = ()> = Result<T, Error>;
 
 impl Writer {
-    fn add(&mut self, part: &(impl Serialize + ?Sized)) {
-        // Only a map fails, and the IR has none.
-        let written = part.serialize(&mut *self);
-        debug_assert!(written.is_ok());
+    fn add(&mut self, value: &impl Serialize) {
+        let walked = walk(value, &mut |part| self.write(part));
+        debug_assert_eq!(walked, Ok(()));
     }
 
-    fn word(&mut self, word: impl Into<String>) -> Written {
-        self.words.push(word.into());
-        Ok(())
+    fn write(&mut self, part: Part<'_>) {
+        let word = match part {
+            Part::Boolean(value) => format!("={value}"),
+            Part::Float(value) => format!("={value}"),
+            Part::Text(value) => format!("={value}"),
+            Part::Integer(value) => match self.table.take() {
+                Some(table) => format!("#{}", self.place(table, value as u32)),
+                None => format!("={value}"),
+            },
+            Part::None => "None".into(),
+            Part::Word(_, variant) | Part::Open(Holder::Variant(_, variant)) => variant.into(),
+            Part::Open(Holder::Index(name)) => {
+                return self.table = TABLES.contains(&name).then_some(name);
+            }
+            Part::Open(Holder::List | Holder::Tuple) => return self.open(""),
+            Part::Open(Holder::Struct(name) | Holder::TupleVariant(_, name)) => {
+                return self.open(name);
+            }
+            Part::Field(_)
+            | Part::Open(Holder::Some)
+            | Part::Close(Holder::Some | Holder::Index(_) | Holder::Variant(..)) => return,
+            Part::Close(_) => ")".into(),
+        };
+        self.words.push(word);
     }
 
-    fn open(&mut self, word: Name) -> Written<&mut Self> {
+    fn open(&mut self, word: Name) {
         self.words.extend([word.into(), "(".into()]);
-        Ok(self)
     }
-}
 
-macro_rules! scalars {
-    ($($method:ident: $ty:ty),*) => {$(
-        fn $method(self, value: $ty) -> Written {
-            self.word(format!("={value}"))
-        }
-    )*};
-}
-
-impl ser::Serializer for &mut Writer {
-    type Ok = ();
-    type Error = Error;
-    type SerializeSeq = Self;
-    type SerializeTuple = Self;
-    type SerializeTupleStruct = Self;
-    type SerializeTupleVariant = Self;
-    type SerializeMap = Impossible<(), Error>;
-    type SerializeStruct = Self;
-    type SerializeStructVariant = Self;
-
-    scalars!(
-        serialize_bool: bool, serialize_char: char, serialize_str: &str,
-        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
-        serialize_u8: u8, serialize_u16: u16, serialize_u64: u64,
-        serialize_f32: f32, serialize_f64: f64
-    );
-
-    fn serialize_u32(self, value: u32) -> Written {
-        let Some(table) = self.table.take() else { return self.serialize_u64(value.into()) };
-        let place = *self.order.entry((table, value)).or_insert_with(|| {
-            self.mentioned.push((table, value));
+    /// An index's place in the order of first mention.
+    fn place(&mut self, table: Name, index: u32) -> usize {
+        *self.order.entry((table, index)).or_insert_with(|| {
+            self.mentioned.push((table, index));
             self.mentioned.len()
-        });
-        self.word(format!("#{place}"))
+        })
     }
-
-    fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        self.collect_seq(bytes)
-    }
-
-    fn serialize_none(self) -> Written {
-        self.word("None")
-    }
-
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        value.serialize(self)
-    }
-
-    fn serialize_unit(self) -> Written {
-        self.word("()")
-    }
-
-    fn serialize_unit_struct(self, name: Name) -> Written {
-        self.word(name)
-    }
-
-    fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Written {
-        self.word(variant)
-    }
-
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Written {
-        self.table = TABLES.contains(&name).then_some(name);
-        value.serialize(self)
-    }
-
-    fn serialize_newtype_variant<T>(self, _: Name, _: u32, variant: Name, value: &T) -> Written
-    where
-        T: Serialize + ?Sized,
-    {
-        self.word(variant)?;
-        value.serialize(self)
-    }
-
-    fn serialize_seq(self, _: Option<usize>) -> Written<Self> {
-        self.open("")
-    }
-
-    fn serialize_tuple(self, _: usize) -> Written<Self> {
-        self.open("")
-    }
-
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> Written<Self> {
-        self.open(name)
-    }
-
-    fn serialize_tuple_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Written<Self> {
-        self.open(variant)
-    }
-
-    fn serialize_map(self, _: Option<usize>) -> Written<Self::SerializeMap> {
-        Err(ser::Error::custom("a map has no order"))
-    }
-
-    fn serialize_struct(self, name: Name, _: usize) -> Written<Self> {
-        self.open(name)
-    }
-
-    fn serialize_struct_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Written<Self> {
-        self.open(variant)
-    }
-}
-
-macro_rules! compounds {
-    ($($kind:ident::$method:ident($($key:ty)?),)*) => {$(
-        impl ser::$kind for &mut Writer {
-            type Ok = ();
-            type Error = Error;
-
-            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $key,)? value: &T) -> Written {
-                value.serialize(&mut **self)
-            }
-
-            fn end(self) -> Written {
-                self.word(")")
-            }
-        }
-    )*};
-}
-
-compounds! {
-    SerializeSeq::serialize_element(),
-    SerializeTuple::serialize_element(),
-    SerializeTupleStruct::serialize_field(),
-    SerializeTupleVariant::serialize_field(),
-    SerializeStruct::serialize_field(Name),
-    SerializeStructVariant::serialize_field(Name),
 }

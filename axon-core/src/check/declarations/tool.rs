@@ -106,7 +106,7 @@ impl Checker<'_> {
                 true => self.wrap(Wrapper::Optional, string, name.span),
                 false => Some(string),
             };
-            members.add(Member { name: param.into(), doc: String::new(), span: None, ty });
+            members.add(Member::unwritten(param, ty));
         }
         Some(members)
     }

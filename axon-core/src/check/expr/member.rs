@@ -50,12 +50,12 @@ impl Checker<'_> {
             return self.refuse(error.help(format!("write `{of}`")).fix(span, of.to_string()));
         }
         if let Some(keys) = self.probed_keys(of).filter(|_| self.is_map(value)) {
-            if keys.contains(&name.text) {
+            if keys.get(&name.text).is_some() {
                 return self.entities(value, name, span);
             } else if !PROPERTIES.contains(&name.text.as_str()) {
                 let message = format!("`{of}` did not probe for `{name}`");
                 let error = Diagnostic::new(Code::NoSuchMember, name.span, message);
-                return self.refuse(one_of(error, &name.text, keys.iter().map(String::as_str)));
+                return self.refuse(one_of(error, &name.text, keys.names()));
             }
         }
         self.member(value, name, span)
@@ -69,8 +69,8 @@ impl Checker<'_> {
         let fields = members.names().chain(CITED_FIELDS.iter().copied());
         let mut offered: Vec<_> = fields.filter(|name| self.has_field(of, name)).collect();
         offered.extend(Some("output").filter(|name| self.is_output(path, &named(name))));
-        let keys = keys.iter().filter(|_| self.is_map(of)).flat_map(|keys| keys.iter());
-        offered.extend(keys.map(String::as_str));
+        let keys = keys.iter().filter(|_| self.is_map(of)).flat_map(|keys| keys.names());
+        offered.extend(keys);
         for &(name, method, arguments) in METHODS {
             let applies = match (arguments, method) {
                 (0, _) => self.attempt(|c| c.built_in(of, &named(name), &[], of.span)).0.is_some(),

@@ -13,7 +13,7 @@ use crate::check::declarations::Intent;
 use crate::check::expr::Val;
 use crate::check::fields::{items, owned, phrase, words};
 use crate::check::standing::{Maker, Taint, worst};
-use crate::check::types::Parts;
+use crate::check::types::{Member, Members, Parts};
 use crate::diagnostic::{Code, Diagnostic, edit_distance};
 use crate::ir::{Ask, Op, PersonaId, Piece, Reasoning, Strategy, Task, ToolId, TypeId, Word};
 use crate::source::Span;
@@ -119,7 +119,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn probed(&self, plan: &Plan) -> Option<Keys> {
         let (_, (_, keys)) = plan.probe?;
-        Some(Rc::new(items(keys).iter().filter_map(phrase).map(str::to_owned).collect()))
+        let mut members = Members::default();
+        for key in items(keys).iter().filter_map(phrase) {
+            members.add(Member::unwritten(key, None));
+        }
+        Some(Rc::new(members))
     }
 
     /// Adds the inputs that a step names, and gives its question.

@@ -1,6 +1,6 @@
 //! Who runs a flow and under what rules: headers, `run` statements and defaults.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::call::Argument;
@@ -24,7 +24,8 @@ const FIELDS: &[&str] = &["as", "within", "constrained_by", "effort", "on_failur
 pub(super) struct Modifiers {
     persona: Option<PersonaId>,
     context: Option<ContextId>,
-    anchors: Option<BTreeSet<AnchorId>>,
+    /// In any order, and perhaps with repeats.
+    anchors: Option<Vec<AnchorId>>,
     effort: Option<Effort>,
     on_failure: Option<OnFailure>,
 }
@@ -35,10 +36,10 @@ impl Modifiers {
         Self {
             persona: self.persona.or(other.persona),
             context: self.context.or(other.context),
-            anchors: [self.anchors, other.anchors.clone()]
-                .into_iter()
-                .flatten()
-                .reduce(|a, b| &a | &b),
+            anchors: match (self.anchors, &other.anchors) {
+                (Some(own), Some(more)) => Some([&own[..], more].concat()),
+                (own, more) => own.or_else(|| more.clone()),
+            },
             effort: self.effort.or(other.effort),
             on_failure: self.on_failure.or_else(|| other.on_failure.clone()),
         }
@@ -116,24 +117,20 @@ impl<'a> Checker<'a> {
         let Modifiers { persona, context, anchors, effort, on_failure } = modifiers;
         let span = self.flows[flow].ast.name.span;
         self.work_left?;
-        let anchors = anchors.unwrap_or_else(|| {
+        let mut anchors = anchors.unwrap_or_else(|| {
             let all = [span.file, ROOT].map(|file| self.visible(file, BlockKind::Anchor));
             let all = all.iter().flat_map(|visible| visible.iter());
             all.inspect(|(_, symbol)| self.names.mark_used(*symbol))
                 .map(|(id, _)| AnchorId(*id))
                 .collect()
         });
+        anchors.sort_unstable();
+        anchors.dedup();
         self.spend(anchors.len(), span)?;
         anchors
             .iter()
             .for_each(|anchor| self.flows.anchored.entry(*anchor).or_default().push(flow));
-        Some(Binding {
-            persona,
-            context,
-            anchors: anchors.into_iter().collect(),
-            effort,
-            on_failure,
-        })
+        Some(Binding { persona, context, anchors: anchors.into(), effort, on_failure })
     }
 
     /// The binding of a flow that another calls, whose own persona and context fill the gaps.
@@ -184,7 +181,7 @@ impl<'a> Checker<'a> {
         let (output_to, flow) = (self.text(fields.get("output_to")), flow?);
         self.work_left?;
         let binding = self.whole_binding(flow, written.clone().over(&self.flows[flow].header))?;
-        let anchors = Some(binding.anchors.iter().copied().collect());
+        let anchors = Some(binding.anchors.to_vec());
         if let Some(args) = self.constant(|c| c.run_arguments(run, flow)) {
             self.program.runs.to_mut().push(Run { flow, args: args.into(), binding, output_to });
         }

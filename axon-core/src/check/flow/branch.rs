@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::block::Tail;
 use super::body::{Held, Site, Worker};
 use super::graph::Access;
-use super::scope::{Hidden, Local};
+use super::scope::{Hidden, Keys, Local};
 use super::trail::{Passed, Stretch, Trail, Trails};
 use crate::check::fields::owned;
 use crate::check::types::Wrapper;
@@ -247,8 +247,10 @@ impl<'a> Checker<'a> {
             if exits.iter().zip(all).all(is_last) {
                 previous = held;
             }
-            let keys =
-                first.keys.clone().filter(|_| all.iter().all(|local| local.keys == first.keys));
+            let is_shared = |keys: &Keys| {
+                all.iter().all(|local| local.keys.as_ref().is_some_and(|own| own.same_names(keys)))
+            };
+            let keys = first.keys.clone().filter(is_shared);
             let is_step = all.iter().any(|local| local.is_step);
             self.body.scope.push(Local { held, keys, is_step, ..first.clone() });
         }

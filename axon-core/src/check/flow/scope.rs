@@ -1,19 +1,20 @@
 //! The names that a statement can see.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Index;
 use std::rc::Rc;
 
 use super::body::Held;
 use crate::check::Checker;
 use crate::check::expr::Val;
+use crate::check::types::Members;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::Expr;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 
 /// The fields that a probe asked for.
-pub(in crate::check) type Keys = Rc<BTreeSet<String>>;
+pub(in crate::check) type Keys = Rc<Members>;
 
 /// A parameter, step, weave target, `let` or loop item.
 #[derive(Clone)]

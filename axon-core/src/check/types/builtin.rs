@@ -73,7 +73,7 @@ impl Checker<'_> {
         for &(field, wrapper, inner) in record.flat_map(|(_, fields)| *fields) {
             let inner = self.builtin(inner);
             let ty = Some(wrapper.map_or(inner, |wrapper| self.wrapped(wrapper, inner)));
-            members.add(Member { name: field.into(), doc: String::new(), span: None, ty });
+            members.add(Member::unwritten(field, ty));
         }
         let kind = match SIMPLE.iter().find(|(known, _)| *known == name) {
             Some((_, kind)) => kind.clone(),

@@ -5,7 +5,7 @@ mod declare;
 mod fit;
 mod resolve;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::BitOr;
 use std::rc::Rc;
 
@@ -65,11 +65,18 @@ pub(super) struct Member {
     pub ty: Option<TypeId>,
 }
 
+impl Member {
+    /// One that no declaration has.
+    pub fn unwritten(name: &str, ty: Option<TypeId>) -> Self {
+        Self { name: name.into(), doc: String::new(), span: None, ty }
+    }
+}
+
 /// The fields, parameters or variants of one declaration.
 #[derive(Clone, Default)]
 pub(super) struct Members {
     pub list: Vec<Member>,
-    index: BTreeMap<String, usize>,
+    index: HashMap<String, usize>,
     /// Whether some may be missing.
     pub broken: bool,
 }
@@ -90,6 +97,11 @@ impl Members {
 
     pub fn get(&self, name: &str) -> Option<&Member> {
         self.position(name).map(|index| &self.list[index])
+    }
+
+    /// Whether both have the same names, in any order.
+    pub fn same_names(&self, other: &Self) -> bool {
+        self.list.len() == other.list.len() && self.names().all(|name| other.get(name).is_some())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

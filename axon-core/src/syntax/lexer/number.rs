@@ -4,7 +4,8 @@ use unicode_ident::is_xid_continue;
 
 use super::Lexer;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::syntax::{DURATION_UNITS, TokenKind};
+use crate::syntax::TokenKind;
+use crate::value::DURATION_UNITS;
 
 /// Up to here, a float holds every whole number of milliseconds.
 const LONGEST_DURATION: f64 = (1_u64 << 53) as f64;

@@ -12,8 +12,6 @@ mod recovery;
 mod statement;
 mod types;
 
-use std::collections::BTreeMap;
-
 use self::recovery::Brackets;
 use super::ast::{File, Name};
 use super::{Lexed, MAX_ERRORS, MAX_NESTING, Parsed, Token, TokenKind, too_many_errors};
@@ -27,10 +25,12 @@ pub fn parse(lexed: Lexed) -> Parsed {
     let Parser { mut diagnostics, docs, .. } = parser;
     // A skipped item leaves its doc comment behind, which is no second fault.
     if diagnostics.is_empty() {
-        diagnostics.extend(docs.into_values().take(MAX_ERRORS).map(|(_, span)| {
-            Diagnostic::new(Code::StrayDoc, span, "this doc comment describes nothing")
-                .help("`///` describes a declaration, field or variant; write `//` for a note")
-        }));
+        diagnostics.extend(docs.into_iter().filter_map(|(_, doc)| doc).take(MAX_ERRORS).map(
+            |(_, span)| {
+                Diagnostic::new(Code::StrayDoc, span, "this doc comment describes nothing")
+                    .help("`///` describes a declaration, field or variant; write `//` for a note")
+            },
+        ));
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     if let Some(first_dropped) = diagnostics.get(MAX_ERRORS) {
@@ -47,12 +47,14 @@ struct Reported;
 
 type Parse<T> = Result<T, Reported>;
 
+/// The index of a token, and the doc comment before it until something takes that.
+type Doc = (usize, Option<(String, Span)>);
+
 struct Parser {
     /// Without doc comments; the last is `End`.
     tokens: Vec<Token>,
     at: usize,
-    /// Doc comments that nothing has taken, by the index of the token after them.
-    docs: BTreeMap<usize, (String, Span)>,
+    docs: Vec<Doc>,
     diagnostics: Vec<Diagnostic>,
     /// Where the parser stood at its last report. A second one there would be the same fault.
     reported_at: Option<usize>,
@@ -73,14 +75,17 @@ struct Parser {
 
 impl Parser {
     fn new(Lexed { tokens: with_docs, diagnostics, .. }: Lexed) -> Self {
-        let (mut tokens, mut docs) = (Vec::with_capacity(with_docs.len()), BTreeMap::new());
+        let (mut tokens, mut docs) = (Vec::with_capacity(with_docs.len()), Vec::<Doc>::new());
         for Token { kind, span } in with_docs {
-            if let TokenKind::Doc(line) = kind {
-                let (text, whole) = docs.entry(tokens.len()).or_insert((String::new(), span));
-                text.extend([&line, "\n"]);
-                *whole = whole.to(span);
-            } else {
-                tokens.push(Token { kind, span });
+            match (kind, docs.last_mut()) {
+                (TokenKind::Doc(line), Some((next, Some((text, whole)))))
+                    if *next == tokens.len() =>
+                {
+                    text.extend(["\n", &line]);
+                    *whole = span.to(*whole);
+                }
+                (TokenKind::Doc(line), _) => docs.push((tokens.len(), Some((line, span)))),
+                (kind, _) => tokens.push(Token { kind, span }),
             }
         }
         if tokens.last().is_none_or(|last| last.kind != TokenKind::End) {
@@ -192,7 +197,9 @@ impl Parser {
     }
 
     fn doc(&mut self) -> String {
-        self.docs.remove(&self.at).map(|(text, _)| text.trim().to_owned()).unwrap_or_default()
+        let found = self.docs.binary_search_by_key(&self.at, |(next, _)| *next);
+        let doc = found.ok().and_then(|index| self.docs[index].1.take());
+        doc.map(|(text, _)| text.trim().to_owned()).unwrap_or_default()
     }
 
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
