@@ -1,42 +1,46 @@
 //! `axon check`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use axon_core::Compilation;
+use axon_core::source::FileId;
 use serde_json::json;
 
-use crate::failure::{self, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, BAD, GOOD, count, escaped};
-use crate::{diagnostics, load};
+use crate::{diagnostics, files, load};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The programs
-    #[arg(required = true)]
-    files: Vec<PathBuf>,
+    /// Programs, folders to look for them in, or `-` for standard input
+    #[arg(default_value = ".")]
+    paths: Vec<PathBuf>,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: terminal::Format,
 }
 
 pub fn run(args: &Args) -> Outcome {
-    failure::all(args.files.iter().map(|path| {
-        let compilation = load::compilation(path)?;
+    files::each_program(&args.paths, |path| {
+        let compilation = match path {
+            Some(path) => load::compilation(path)?,
+            None => load::compile(files::STDIN.as_ref(), &files::read_stdin_text()?),
+        };
         match args.format {
-            terminal::Format::Text => print_text(path, &compilation)?,
+            terminal::Format::Text => print_text(&compilation)?,
             terminal::Format::Json => print_json(&compilation)?,
         }
         if compilation.has_errors() { Err(Failure::REPORTED) } else { Ok(()) }
-    }))
+    })
 }
 
-fn print_text(path: &Path, compilation: &Compilation) -> Outcome {
+fn print_text(compilation: &Compilation) -> Outcome {
     diagnostics::report(compilation);
     let errors = compilation.diagnostics.iter().filter(|found| found.is_error()).count();
     let (style, mark) = if errors == 0 { (GOOD, '✓') } else { (BAD, '✗') };
     terminal::print(format_args!(
         "{style}{mark}{style:#} {}  {} · {} · {}",
-        escaped(&path.to_string_lossy()),
+        escaped(compilation.sources[FileId(0)].name()),
         count(compilation.program.flows.len(), "flow"),
         count(errors, "error"),
         count(compilation.diagnostics.len() - errors, "warning"),

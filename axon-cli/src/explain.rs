@@ -18,7 +18,9 @@ pub fn run(args: &Args) -> Outcome {
         codes.sort_by_key(|code| code.as_str());
         return terminal::print(codes.iter().map(heading).collect::<Vec<_>>().join("\n"));
     };
-    let code = Code::parse(&name.to_uppercase()).ok_or_else(|| {
+    // As `check` and rustc print it: `error[E0010]`, `axon[E0010]:`.
+    let bare = name.split(['[', ']']).nth(1).unwrap_or(name);
+    let code = Code::parse(&bare.to_uppercase()).ok_or_else(|| {
         Failure::usage(format_args!("there is no code `{name}`; `axon explain` lists them"))
     })?;
     terminal::print(format_args!("{}\n\n{}", heading(&code), code.explanation()))

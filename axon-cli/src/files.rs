@@ -7,7 +7,41 @@ use std::path::{Path, PathBuf};
 use axon_runtime::document::read_text_within;
 use axon_runtime::{Limits, files::write_atomically};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{self, Failure, Outcome};
+
+/// What messages call standard input, for which `-` stands among paths.
+pub const STDIN: &str = "<stdin>";
+
+/// Goes through the programs that paths name, even after one fails: a file, those in and under a
+/// folder, or `None` for standard input.
+pub fn each_program(paths: &[PathBuf], visit: impl Fn(Option<&Path>) -> Outcome) -> Outcome {
+    failure::all(paths.iter().map(|path| match path {
+        _ if path.as_os_str() == "-" => visit(None),
+        _ if path.is_dir() => {
+            let mut found = programs_in(path).peekable();
+            if found.peek().is_none() {
+                return Err(Failure::usage(format_args!("`{}` has no .axon file", path.display())));
+            }
+            failure::all(found.map(|file| visit(Some(&file?))))
+        }
+        _ => visit(Some(path)),
+    }))
+}
+
+fn programs_in(folder: &Path) -> impl Iterator<Item = Outcome<PathBuf>> {
+    let entries = ignore::WalkBuilder::new(folder).sort_by_file_name(Ord::cmp).build();
+    entries.filter_map(|entry| match entry {
+        Ok(entry) => {
+            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+            (is_file && has_extension(entry.path(), "axon")).then(|| Ok(entry.into_path()))
+        }
+        Err(error) => Some(Err(Failure::new(error))),
+    })
+}
+
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case(wanted))
+}
 
 /// Standard input, up to the limit on one input.
 pub fn read_stdin() -> Outcome<Vec<u8>> {
@@ -16,6 +50,16 @@ pub fn read_stdin() -> Outcome<Vec<u8>> {
         Ok(size) if size <= limit => Ok(bytes),
         Ok(_) => Err(Failure::new("standard input is larger than the limit of 64 MiB")),
         Err(error) => Err(Failure::usage(format_args!("cannot read standard input: {error}"))),
+    }
+}
+
+/// Standard input as text: UTF-8, or UTF-16 with a byte order mark.
+pub fn read_stdin_text() -> Outcome<String> {
+    match encoding_rs::UTF_8.decode(&read_stdin()?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, _) => {
+            Err(Failure::new(format_args!("standard input is not valid {}", encoding.name())))
+        }
     }
 }
 

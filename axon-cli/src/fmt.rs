@@ -10,9 +10,9 @@ use axon_core::syntax::MAX_SOURCE_BYTES;
 use axon_runtime::files::write_atomically;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::diagnostics;
-use crate::failure::{self, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, escaped};
+use crate::{diagnostics, files};
 
 /// The largest source takes twice its size in UTF-16, after the byte order mark.
 const MAX_FILE_BYTES: usize = 2 * MAX_SOURCE_BYTES + 2;
@@ -28,21 +28,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    failure::all(args.paths.iter().map(|path| match path {
-        _ if path.as_os_str() == "-" => standard_input(args.check),
-        _ if path.is_dir() => folder(path, args.check),
-        _ => file(path, args.check),
-    }))
-}
-
-fn folder(path: &Path, check: bool) -> Outcome {
-    let entries = ignore::WalkBuilder::new(path).sort_by_file_name(Ord::cmp).build();
-    failure::all(entries.map(|entry| {
-        let entry = entry.map_err(Failure::new)?;
-        let is_program = entry.file_type().is_some_and(|kind| kind.is_file())
-            && entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("axon"));
-        if is_program { file(entry.path(), check) } else { Ok(()) }
-    }))
+    files::each_program(&args.paths, |path| match path {
+        Some(path) => file(path, args.check),
+        None => standard_input(args.check),
+    })
 }
 
 fn file(path: &Path, check: bool) -> Outcome {
@@ -63,7 +52,7 @@ fn file(path: &Path, check: bool) -> Outcome {
 }
 
 fn standard_input(check: bool) -> Outcome {
-    let name = "<stdin>";
+    let name = files::STDIN;
     let formatted = Formatted::read(name, io::stdin())?;
     if check {
         return formatted.check(name);

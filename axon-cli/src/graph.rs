@@ -1,5 +1,6 @@
 //! `axon graph`: flows as a Mermaid flowchart.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -19,15 +20,16 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let loaded = load::program(&args.file)?;
+    let program = loaded.program.ir();
     let flows = match &args.flow {
-        Some(_) => vec![loaded.flow(args.flow.as_deref())?],
-        None => loaded.flows().collect(),
+        Some(name) => std::slice::from_ref(&program[loaded.flow(Some(name))?.id()]),
+        None => &program.flows,
     };
     if flows.is_empty() {
         return Err(Failure::usage("the program has no flow"));
     }
-    let mut chart = Chart { program: loaded.program.ir(), text: "flowchart TD\n".into(), boxes: 0 };
-    flows.iter().for_each(|flow| chart.flow(flow.ir()));
+    let mut chart = Chart { program, text: "flowchart TD\n".into(), boxes: 0 };
+    flows.iter().for_each(|flow| chart.flow(flow));
     terminal::print(chart.text.trim_end())
 }
 
@@ -78,9 +80,9 @@ impl Chart<'_> {
                 boxes.push(0);
                 continue;
             }
-            let mut drawn_inside: &[_] = &[];
+            let mut drawn_inside = HashSet::<&Slot>::new();
             let to = if let Op::Loop(each) = &node.op {
-                drawn_inside = &each.captures;
+                drawn_inside.extend(each.captures.iter());
                 let frame = self.open(if each.in_turn { "for, in turn" } else { "for" }, depth);
                 let item = self.add(TERMINAL, &["item"], depth + 1);
                 let captures = each.captures.iter().map(|slot| boxes[slot.0 as usize]);

@@ -64,7 +64,7 @@ fn show(items: &[Item], what: Option<&str>, standard: bool) -> Outcome {
     };
     let item = items.iter().find(|item| item.name() == Some(name)).ok_or_else(|| {
         let names = items.iter().filter_map(Item::name).chain(KINDS);
-        Failure::new(failure::unknown("declaration", name, names))
+        Failure::usage(failure::unknown("declaration", name, names))
     })?;
     if let Some(module) = stdlib::module_of(name).filter(|_| standard) {
         terminal::print(format_args!("{DIM}// import axon.{module}.{{{name}}}{DIM:#}"))?;

@@ -7,7 +7,6 @@ use axon_core::Compilation;
 use axon_core::diagnostic::Code;
 use axon_core::source::FileId;
 use axon_core::syntax::{lex, parse};
-use axon_runtime::document::read_text;
 
 use crate::failure::Outcome;
 use crate::inspect::{self, Item, Role};
@@ -33,7 +32,7 @@ impl Workbench {
     }
 
     pub fn load(&mut self, path: &Path) -> Outcome {
-        self.add(path, &read_text(path)?)?;
+        self.add(path, &load::source(path)?)?;
         self.folder = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(())
     }

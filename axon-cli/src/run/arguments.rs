@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use axon::{Inputs, Program};
-use axon_core::ir::{Field, TypeId, TypeKind};
+use axon_core::ir::{Field, TextKind, TypeId, TypeKind};
 use axon_core::value::{Text, Value};
 use axon_runtime::document;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
@@ -139,6 +139,13 @@ pub fn bind(
     params.iter().try_fold(Inputs::new(), |inputs, Field { name, ty, .. }| {
         let misfit = |why: &str| Failure::usage(format_args!("argument `{name}`: {why}"));
         let read = |ty, assignment: &Assignment| {
+            // Without its `@`, a path would go to the model as if it were the document.
+            if let Origin::Text(path) = &assignment.origin
+                && *shape(program, ty) == TypeKind::Text(TextKind::Document)
+                && Path::new(path).is_file()
+            {
+                return Err(misfit(&format!("`{path}` names a file; to read it, write `@{path}`")));
+            }
             let text = assignment.origin.read()?;
             program.argument_from_text(ty, text).map_err(|error| misfit(error.message()))
         };
@@ -153,7 +160,9 @@ pub fn bind(
             }
             ([only], _) if !only.appends => read(*ty, only)?,
             (items, _) if items.iter().all(|item| item.appends) => {
-                let ty = element(program, *ty).ok_or_else(|| misfit("`+=` needs a list"))?;
+                let &TypeKind::List(ty) = shape(program, *ty) else {
+                    return Err(misfit("`+=` needs a list"));
+                };
                 Value::List(items.iter().map(|item| read(ty, item)).collect::<Outcome<_>>()?)
             }
             _ => return Err(misfit("it is given twice; `NAME+=…` builds a list")),
@@ -162,10 +171,10 @@ pub fn bind(
     })
 }
 
-fn element(program: &Program, ty: TypeId) -> Option<TypeId> {
-    match program.ir()[ty].kind {
-        TypeKind::List(element) => Some(element),
-        TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => element(program, inner),
-        _ => None,
+/// A type's shape, inside any `?` and `Uncertain`.
+fn shape(program: &Program, ty: TypeId) -> &TypeKind {
+    match &program.ir()[ty].kind {
+        TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => shape(program, *inner),
+        kind => kind,
     }
 }

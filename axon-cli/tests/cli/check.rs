@@ -53,3 +53,22 @@ fn an_excerpt_cannot_steer_the_terminal() {
         "{shown:?}"
     );
 }
+
+#[test]
+fn programs_come_from_folders_and_standard_input() {
+    let folder = Folder::new().with("a/good.axon", "type A").with("b/bad.axon", FAULTY);
+    folder.axon("check").exits(1).prints("good.axon").prints("bad.axon");
+    folder.axon("check a").exits(0).prints("✓ a/good.axon");
+    folder.piped("import a.good.{A}", "check -").exits(0).prints("✓ <stdin>");
+    folder.piped(FAULTY, "check -").exits(1).says("<stdin>:2:20");
+    Folder::new().with("a.txt", "").axon("check .").exits(2).says("no .axon file");
+}
+
+#[test]
+fn ir_is_not_taken_for_source() {
+    let folder = Folder::new().with("a.axon", "type A");
+    folder.axon("compile a.axon").exits(0);
+    for command in ["check", "compile", "inspect", "repl", "parse --type A"] {
+        folder.axon(&format!("{command} a.ir.json")).exits(2).says("takes an .axon file");
+    }
+}

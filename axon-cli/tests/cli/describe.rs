@@ -7,6 +7,7 @@ use crate::lease;
 fn a_code_is_explained() {
     let folder = Folder::new();
     folder.axon("explain e0002").exits(0).prints("E0002: string or comment").prints("```axon");
+    folder.axon("explain axon[E0002]:").exits(0).prints("E0002: string or comment");
     folder.axon("explain").exits(0).prints("E0010").prints("W0001");
     folder.axon("explain E9999").exits(2).says("no code `E9999`");
 }
@@ -22,7 +23,7 @@ fn the_standard_library_is_listed_and_shown() {
     (folder.axon("inspect NoHallucination").exits(0))
         .prints("import axon.anchors.{NoHallucination}")
         .prints("source_citation");
-    folder.axon("inspect NoHalucination").exits(1).says("did you mean `NoHallucination`?");
+    folder.axon("inspect NoHalucination").exits(2).says("did you mean `NoHallucination`?");
 }
 
 #[test]
@@ -66,4 +67,12 @@ fn a_graph_shows_loops_branches_and_tools() {
         .prints("{{\"More: String<br>use Search\"}}")
         .prints("-. if .->");
     folder.axon("graph a.axon --flow Other").exits(2).says("there is Sort");
+}
+
+#[test]
+fn a_graph_tells_apart_flows_of_one_name() {
+    let folder = Folder::new()
+        .with("b.axon", "type B  flow Same(theirs: B) { return 1 }")
+        .with("a.axon", "import b.{B}  flow Same(ours: B) { return 2 }");
+    folder.axon("graph a.axon").exits(0).prints("ours: B").prints("theirs: B");
 }

@@ -29,6 +29,7 @@ fn the_type_may_be_any_that_the_program_could_write() {
     let done = folder().piped("[1, null]", "parse a.axon --type List<Integer?>").exits(0);
     assert_eq!(done.values(), [json!([1, null])]);
     folder().axon("parse a.axon --type Rsik").exits(2).says("did you mean `Risk`?");
+    folder().axon("parse a.axon --type List<int>").exits(2).says("did you mean `Integer`?");
     folder().axon("parse a.axon --type List<Invoice>").exits(2).says("no type `List<Invoice>`");
 }
 
@@ -41,4 +42,11 @@ fn a_quote_must_be_in_a_source() {
     };
     assert_eq!(parse("rent is 900").exits(0).values()[0]["range"], json!({"start": 4, "end": 15}));
     parse("rent is 800").exits(1);
+}
+
+#[test]
+fn a_reply_may_be_utf_16() {
+    let reply: Vec<_> = "\u{feff}[1]".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let done = folder().piped(reply, "parse a.axon --type List<Integer>").exits(0);
+    assert_eq!(done.values(), [json!([1])]);
 }

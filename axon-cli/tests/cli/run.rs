@@ -239,3 +239,19 @@ fn the_tool_mode_decides_which_tools_really_run() {
     assert!(!stub.stdout.contains("a real note"), "{}", stub.stdout);
     folder.axon("run a.axon --tool-mode fake").exits(2).says("hybrid");
 }
+
+#[test]
+fn the_flows_of_an_imported_file_are_no_rivals() {
+    let folder = Folder::new()
+        .with("common.axon", "type Name  flow Other() { return 1 }")
+        .with("a.axon", r#"import common.{Name}  flow Mine() -> Name { return "mine" }"#);
+    assert_eq!(folder.axon("run a.axon").exits(0).values(), [json!("mine")]);
+}
+
+#[test]
+fn a_path_with_no_at_sign_is_not_taken_for_a_document() {
+    let folder = Folder::new().with("a.axon", ECHO).with("1.txt", "one");
+    let run = |files: &str| folder.axon(&format!("run a.axon -a text=1.txt -a count=1 {files}"));
+    run("-a files+=1.txt").exits(2).says("write `@1.txt`");
+    assert_eq!(run("-a files+=2.txt").exits(0).values()[0]["text"], "1.txt");
+}
