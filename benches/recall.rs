@@ -1,4 +1,5 @@
-//! Times a flow that recalls from a SQLite file of 10,000 and of 100,000 entries.
+//! Times a flow that recalls from a SQLite file of 10,000 and of 100,000 entries, which are
+//! notes of 30 words or passages of 150.
 //!
 //! Each query is embedded by the real model. The entries get random vectors of the same length,
 //! which fills the file in seconds and changes nothing: a search reads every vector.
@@ -45,8 +46,8 @@ fn millis(time: Duration) -> f64 {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (embedder, mut random) = (LocalEmbedder::default(), fastrand::Rng::with_seed(2));
     embedder.model().await?;
-    println!(" entries            first ms   best ms median ms    p95 ms");
-    for size in [10_000, 100_000] {
+    println!(" entries words            first ms   best ms median ms    p95 ms");
+    for (size, words) in [(10_000, 30), (100_000, 30), (100_000, 150)] {
         let folder = tempfile::tempdir()?;
         for retrieval in ["hybrid", "semantic", "exact"] {
             let program = axon::compile(&format!(
@@ -56,7 +57,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             let executor = Executor::new(Script::new())
                 .with_persistent_memory(SqliteBackend::new(folder.path().join(retrieval)))
                 .with_embedder(RealQueries(embedder.clone()));
-            let entries = (0..size).map(|_| sentence(&mut random, 30).into()).collect();
+            let entries = (0..size).map(|_| sentence(&mut random, words).into()).collect();
             executor.memory(&program, "Notes")?.remember(&Value::List(entries)).await?;
 
             let flow = program.flow("Find").ok_or("no flow")?;
@@ -72,7 +73,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             let first = times.remove(0);
             times.sort_by(f64::total_cmp);
             let [best, median, slow] = [0, 50, 95].map(|rank| times[QUERIES * rank / 100]);
-            println!("{size:>8} {retrieval:<9}{first:>10.1}{best:>10.2}{median:>10.2}{slow:>10.2}");
+            println!(
+                "{size:>8}{words:>6} {retrieval:<9}{first:>10.1}{best:>10.2}{median:>10.2}{slow:>10.2}"
+            );
         }
     }
     Ok(())

@@ -59,6 +59,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let folder = arguments.next().ok_or("usage: ask_folder FOLDER QUESTION…")?;
     let executor = Executor::new(axon::model_from_env_or_local()?)
+        .for_one_user()
         .with_tool("FileReader", FileReader::under(folder));
     shelve_all(&executor).await?;
     for question in arguments {

@@ -88,7 +88,8 @@ impl fmt::Display for Progress {
     }
 }
 
-/// A model's answer, for a checker to decide on.
+/// A model's answer, for a checker to decide on. Under `reject`, it may also be the arguments that
+/// the model gives a tool.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Answer<'a> {

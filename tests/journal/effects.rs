@@ -74,3 +74,32 @@ async fn a_step_that_failed_after_its_model_made_a_change_is_not_asked_again() {
     assert_eq!(run().await.unwrap_err().kind(), ErrorKind::EffectNotRepeated);
     assert_eq!((asked(&script).len(), outbox.sent().len()), (2, 1));
 }
+
+#[tokio::test]
+async fn a_request_that_a_server_took_is_not_repeated_whatever_came_of_its_response() {
+    use axum::http::StatusCode;
+    use axum::response::Redirect;
+    use axum::routing::post;
+    let routes = axum::Router::new()
+        .route("/binary", post(async || vec![0xFF_u8, 0]))
+        .route("/moved", post(async || Redirect::to("/gone")))
+        .route("/refused", post(async || StatusCode::BAD_REQUEST));
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let host = listener.local_addr().unwrap();
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    let source = format!(
+        r#"tool APICall {{ hosts: ["{host}"] }}
+        flow Main(text: String) -> String {{ step Pay {{ use APICall(text, "POST") }} }}"#
+    );
+    let saved = Saved::new();
+    for (path, second) in [
+        ("binary", ErrorKind::EffectNotRepeated),
+        ("moved", ErrorKind::EffectNotRepeated),
+        ("refused", ErrorKind::Tool),
+    ] {
+        for expected in [ErrorKind::Tool, second] {
+            let pay = call(&source, &format!("http://{host}/{path}")).on(&saved.on(&Script::new()));
+            assert_eq!(pay.await.unwrap_err().kind(), expected, "{path}");
+        }
+    }
+}

@@ -34,7 +34,6 @@ async fn earlier_runs_reach_the_prompts_of_their_own_session_alone() {
         ("session", "ann", "ann", true, false),
         ("persistent", "ann", "ann", true, true),
         ("persistent", "ann", "bob", true, false),
-        ("persistent", "", "", true, true),
         ("ephemeral", "ann", "ann", false, false),
         ("none", "ann", "ann", false, false),
     ] {
@@ -47,6 +46,18 @@ async fn earlier_runs_reach_the_prompts_of_their_own_session_alone() {
         let told = ["I am Ann", "Hello there"].map(|words| last_prompt(&script).contains(words));
         assert_eq!(told, [is_told; 2], "{store} {first} {second} {is_restarted}");
     }
+}
+
+#[tokio::test]
+async fn a_persistent_history_needs_to_know_whose_it_is() {
+    let (program, script) = (program("persistent"), script());
+    let executor = script.executor().with_persistent_memory(InMemoryBackend::new());
+    let error = call(&executor, &program, "Chat", "I am Ann").await.unwrap_err();
+    assert_eq!((error.kind(), script.requests().len()), (ErrorKind::Setup, 0));
+    for text in ["I am Ann", "Who am I?"] {
+        call(&executor.clone().for_one_user(), &program, "Chat", text).await.unwrap();
+    }
+    assert!(last_prompt(&script).contains("I am Ann"));
 }
 
 #[tokio::test]

@@ -36,5 +36,5 @@ async fn call(
 }
 
 fn executor() -> Executor {
-    Script::new().executor()
+    Script::new().executor().for_one_user()
 }

@@ -59,6 +59,9 @@ async fn a_saved_file_of_version_1_opens_with_its_own_model_alone() {
     assert_eq!((error.kind(), script.requests().len()), (ErrorKind::Storage, 0));
     assert!(error.message().contains("`small`") && error.message().contains("`large`"), "{error}");
 
+    let by_words = executor.memory(&notes("store: persistent", ""), "Notes").unwrap();
+    assert_eq!(by_words.recall("RENTS", Standing::Subjective).await.unwrap().len(), 2);
+
     let memory = executor.with_embedder(Named("small")).memory(&program, "Notes").unwrap();
     let hits = memory.recall("900", Standing::Subjective).await.unwrap();
     let found: Vec<_> = hits.iter().flat_map(|hit| hit.entry.chunks()).collect();

@@ -23,6 +23,24 @@ async fn a_session_sees_its_own_notes_until_it_ends() {
 }
 
 #[tokio::test]
+async fn callers_with_no_session_share_no_session_memory() {
+    let service = Script::new().executor();
+    for fields in ["", "store: session"] {
+        let program = notes(fields, r#"run Note("Ann's rent")  run Find("rent")  run Find("Bob")"#);
+        // An id that was missing from a request is no session either.
+        for executor in [service.clone(), service.clone().with_session("")] {
+            let error = call(&executor, &program, "Note", "Bob's rent").await.unwrap_err();
+            assert!(error.kind() == ErrorKind::Setup && error.message().contains("with_session"));
+            assert!(executor.memory(&program, "Notes").is_err());
+        }
+        let found = service.execute(&program).await.unit_results.remove(1).result.unwrap();
+        assert_eq!(found.to_json(), json!(["Ann's rent"]));
+        let later = service.execute(&notes(fields, r#"run Find("rent")"#)).await.unit_results;
+        assert_eq!(later[0].result.as_ref().unwrap().to_json(), json!([]));
+    }
+}
+
+#[tokio::test]
 async fn a_store_lasts_as_the_memory_or_else_its_context_says() {
     for (fields, context, in_the_run, in_the_session, elsewhere) in [
         ("store: none", "", false, false, false),
@@ -83,7 +101,7 @@ async fn a_recalled_passage_is_cited_at_its_place_in_the_file() {
     );
     let text = format!("{}The deposit is 1,800.", "Pets are welcome here. ".repeat(200));
     let script = Script::new().reply("Read", json!({"quote": "deposit is 1,800", "claim": "1800"}));
-    let executor = script.executor();
+    let executor = script.executor().for_one_user();
     let doc =
         Inputs::new().with("doc", Document::from_bytes("lease.txt", text.as_bytes()).unwrap());
     let traced = program.flow("Shelve").unwrap().call(doc).on(&executor).traced().await.unwrap();
@@ -113,8 +131,10 @@ async fn an_opinion_stays_one_and_reaches_no_program_that_assumes_facts() {
             step Read { given: [text, found]  ask: "What of it?"  output: CitedFact }
         }"#,
     );
-    let executor =
-        Script::new().reply("Read", json!({"quote": "is too high", "claim": "high"})).executor();
+    let executor = Script::new()
+        .reply("Read", json!({"quote": "is too high", "claim": "high"}))
+        .executor()
+        .for_one_user();
     call(&executor, &opining, "Opine", "The rent is too high").await.unwrap();
     call(&executor, &opining, "Note", "The rent is 900").await.unwrap();
     assert_eq!(

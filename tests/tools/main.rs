@@ -1,5 +1,6 @@
 //! Tools, through flows. Every file, server and process here is the tests' own.
 
+mod anchors;
 mod api;
 #[cfg(feature = "tools")]
 mod calculator;

@@ -133,7 +133,7 @@ async fn score(flow: &Flow, cases: &[Case], executor: Executor, args: &Args) -> 
         let executor = match args.surroundings.session {
             Some(_) => executor.clone(),
             // No case may find what another remembered, in this evaluation or an earlier one.
-            None => (executor.clone().with_memory(InMemoryBackend::new()))
+            None => (executor.clone().for_one_user().with_memory(InMemoryBackend::new()))
                 .with_persistent_memory(InMemoryBackend::new()),
         };
         trial(flow, case, &executor).await

@@ -143,7 +143,7 @@ fn open_inputs(program: &ir::Program, runs: &[ir::Run]) -> Vec<Field> {
 pub async fn execute(plan: &Plan, executor: Executor, trace: Option<&Path>) -> Outcome {
     let display = Arc::new(progress::Display::new());
     let observer = display.clone();
-    let result = (executor.on_progress(move |progress| observer.show(progress)))
+    let result = (executor.for_one_user().on_progress(move |progress| observer.show(progress)))
         .execute_runs(&plan.program, &plan.runs, &plan.inputs)
         .await;
     display.clear();

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 
 use super::backend::{batch_model, same_model};
-use super::index::{Index, Row};
+use super::index::{Analyser, Index, Row};
 use super::{Embedding, Entry, Hit, MemoryBackend, Query, Scope, Selection, lock};
 use crate::Error;
 
@@ -64,12 +64,14 @@ impl MemoryBackend for InMemoryBackend {
             shelf.index = Index::default();
         }
         shelf.model = model;
+        let mut analyser = Analyser::default();
         for mut entry in entries {
-            let (key, text, embedding) = (entry.key.clone(), entry.text(), entry.embedding.take());
+            let terms = analyser.terms(&entry.text());
+            let (key, embedding) = (entry.key.clone(), entry.embedding.take());
             let Entry { standing, stored_at, .. } = entry;
             let vector = embedding.as_ref().map_or(&[][..], Embedding::components);
             let row = Row { item: Box::new(entry), standing, stored_at };
-            shelf.index.insert(&key, &text, vector, row)?;
+            shelf.index.insert(&key, &terms, vector, row)?;
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ pub use in_memory::InMemoryBackend;
 pub use sqlite::SqliteBackend;
 pub use stored::StoredValue;
 
-pub(crate) use stores::{Stores, store_of};
+pub(crate) use stores::{Stores, no_session, store_of};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

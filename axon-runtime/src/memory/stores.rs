@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Executor, Program};
 pub(crate) struct Stores {
     pub session: Arc<dyn MemoryBackend>,
     pub is_session_given: bool,
+    /// Whether calls with no session are known to be one person's.
+    pub has_one_user: bool,
     pub persistent: Option<Arc<dyn MemoryBackend>>,
     pub embedder: Option<Arc<dyn Embedder>>,
 }
@@ -23,6 +25,7 @@ impl Default for Stores {
         Self {
             session: Arc::new(InMemoryBackend::new()),
             is_session_given: false,
+            has_one_user: false,
             persistent: None,
             embedder: None,
         }
@@ -55,7 +58,40 @@ impl Stores {
     }
 }
 
+/// Calls on an executor with no session may well be those of different people.
+pub(crate) fn no_session() -> Error {
+    let message = "it belongs to a session, and this run has none; name the caller's with \
+        `Executor::with_session` or `--session`, or use `Executor::for_one_user` if all calls are \
+        one person's";
+    Error::new(ErrorKind::Setup, message)
+}
+
 impl Executor {
+    /// Lets calls with no session share session memory and history, as in a program that only one
+    /// person uses. A service names a session for each caller instead.
+    #[must_use]
+    pub fn for_one_user(self) -> Self {
+        self.changed(|settings| settings.stores.has_one_user = true)
+    }
+
+    /// Whether it is known whose calls these are.
+    pub(crate) fn has_session(&self) -> bool {
+        !self.settings().session.is_empty() || self.settings().stores.has_one_user
+    }
+
+    /// Where session memory is kept. With no session, only the statements of one `execute`, which
+    /// have a `sitting`, can share any.
+    pub(crate) fn session_store(
+        &self,
+        sitting: Option<&InMemoryBackend>,
+    ) -> Option<Arc<dyn MemoryBackend>> {
+        match sitting {
+            _ if self.has_session() => Some(self.settings().stores.session.clone()),
+            Some(sitting) => Some(Arc::new(sitting.clone())),
+            None => None,
+        }
+    }
+
     /// Keeps `store: session` here, and not in the process.
     #[must_use]
     pub fn with_memory(self, backend: impl MemoryBackend) -> Self {
@@ -88,7 +124,9 @@ impl Executor {
         if stores.any(|other| other != store) {
             return Err(fault("its store differs by context; give it a `store:` of its own"));
         }
-        let memory = self.open_memory(program.module(), declared, store)?;
+        let memory = self
+            .open_memory(program.module(), declared, store, None)
+            .map_err(|why| fault(why.message()))?;
         memory
             .filter(|_| store != Store::Ephemeral)
             .ok_or_else(|| fault("it does not outlast a run"))
@@ -107,12 +145,13 @@ impl Executor {
         module: &Module,
         declared: &ir::Memory,
         store: Store,
+        sitting: Option<&InMemoryBackend>,
     ) -> Result<Option<Memory>, Error> {
         let (stores, session) = (&self.settings().stores, &self.settings().session);
         let backend = match store {
             Store::None => return Ok(None),
             Store::Ephemeral => Arc::new(InMemoryBackend::new()),
-            Store::Session => stores.session.clone(),
+            Store::Session => self.session_store(sitting).ok_or_else(no_session)?,
             Store::Persistent => stores.persistent()?,
         };
         let mut memory = Memory::new(backend, Scope::new(session, &declared.name));

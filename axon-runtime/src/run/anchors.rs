@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::ask::Asking;
 use super::draft::Draft;
 use super::judge::{Question, Stake};
+use super::step::Step;
 use crate::check::rules::Sentence;
 use crate::check::standards::{self, Decider};
 use crate::prompt::strategy;
@@ -34,7 +35,8 @@ impl Asking<'_> {
             let required = anchor.require.iter().map(|criterion| (criterion, true));
             for (criterion, is_required) in required.chain(anchor.reject.iter().map(|c| (c, false)))
             {
-                let (faults, needs_judge) = self.decide(criterion, is_required, &answer);
+                let (faults, needs_judge) =
+                    self.step.decide(criterion, is_required, &answer, &self.quote_faults);
                 let breach =
                     |why| Failure::new(ErrorKind::AnchorBreach, why).of_anchor(&anchor.name);
                 draft.failures.extend(faults.into_iter().map(breach));
@@ -46,42 +48,6 @@ impl Asking<'_> {
                         .questions
                         .push(Question::of(sentence, Stake::Anchor(anchor.name.to_string())));
                 }
-            }
-        }
-    }
-
-    /// What code finds wrong by one criterion, and whether the judge has a say too.
-    fn decide(
-        &self,
-        criterion: &Criterion,
-        is_required: bool,
-        answer: &Answer<'_>,
-    ) -> (Vec<String>, bool) {
-        let checkers = &self.step.site.run.settings().checkers;
-        let (name, word) = match criterion {
-            Criterion::Sentence(_) => return (Vec::new(), true),
-            Criterion::Custom(name) => (&**name, None),
-            Criterion::Standard(word) => (word.word(), Some(*word)),
-        };
-        let word = match (checkers.get(name), word) {
-            (Some(check), _) => return (check(answer).err().into_iter().collect(), false),
-            (None, None) => return (vec![format!("no checker is registered for `{name}`")], false),
-            (None, Some(word)) => word,
-        };
-        match standards::decider(word) {
-            Decider::Quotes => (self.quote_faults.clone(), false),
-            // The reply's form has seen to the one, and `review` sees to the other.
-            Decider::Reasoning | Decider::Person => (Vec::new(), false),
-            Decider::Judge => (Vec::new(), true),
-            decider => {
-                let fault = match (detect::find(word, answer.text), is_required) {
-                    (Some(found), false) => Some(format!("the answer holds {found}")),
-                    (None, true) if needs_inline_citation(answer.value) => {
-                        Some("the answer cites no source in its text".to_owned())
-                    }
-                    _ => None,
-                };
-                (fault.into_iter().collect(), decider == Decider::DetectorAndJudge)
             }
         }
     }
@@ -159,6 +125,45 @@ impl Asking<'_> {
     }
 }
 
+impl Step<'_> {
+    /// What code finds wrong by one criterion, and whether the judge has a say too.
+    pub fn decide(
+        &self,
+        criterion: &Criterion,
+        is_required: bool,
+        answer: &Answer<'_>,
+        quote_faults: &[String],
+    ) -> (Vec<String>, bool) {
+        let checkers = &self.site.run.settings().checkers;
+        let (name, word) = match criterion {
+            Criterion::Sentence(_) => return (Vec::new(), true),
+            Criterion::Custom(name) => (&**name, None),
+            Criterion::Standard(word) => (word.word(), Some(*word)),
+        };
+        let word = match (checkers.get(name), word) {
+            (Some(check), _) => return (check(answer).err().into_iter().collect(), false),
+            (None, None) => return (vec![format!("no checker is registered for `{name}`")], false),
+            (None, Some(word)) => word,
+        };
+        match standards::decider(word) {
+            Decider::Quotes => (quote_faults.to_vec(), false),
+            // The reply's form has seen to the one, and `review` sees to the other.
+            Decider::Reasoning | Decider::Person => (Vec::new(), false),
+            Decider::Judge => (Vec::new(), true),
+            decider => {
+                let fault = match (detect::find(word, answer.text), is_required) {
+                    (Some(found), false) => Some(format!("the answer holds {found}")),
+                    (None, true) if needs_inline_citation(answer.value) => {
+                        Some("the answer cites no source in its text".to_owned())
+                    }
+                    _ => None,
+                };
+                (fault.into_iter().collect(), decider == Decider::DetectorAndJudge)
+            }
+        }
+    }
+}
+
 /// All of the model's words that the caller gets: the value, and any work or conflicts beside it.
 fn shown(value: &Value, draft: &Draft) -> Value {
     let work =
@@ -176,7 +181,7 @@ fn shown(value: &Value, draft: &Draft) -> Value {
     Value::Record(fields.map(|(name, part)| (name.into(), part)).collect())
 }
 
-fn all_text(value: &Value) -> String {
+pub(super) fn all_text(value: &Value) -> String {
     fn json_text(json: &Json, lines: &mut Vec<String>) {
         match json {
             Json::Null => {}

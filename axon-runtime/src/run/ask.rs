@@ -222,7 +222,10 @@ impl<'a> Asking<'a> {
             }
             self.withdraw();
             self.tool_rounds += 1;
-            let round = Round::play(site, &self.ask.tools, response, &mut self.evidence).await?;
+            let brief = Brief { inputs: &self.inputs, question: &self.question };
+            let round =
+                Round::play(self.step, brief, &self.ask.tools, response, &mut self.evidence)
+                    .await?;
             let standings = round.results.iter().map(|result| result.value.standing());
             self.standing = standings.fold(self.standing, Standing::max);
             self.inputs.extend(round.results);

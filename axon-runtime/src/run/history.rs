@@ -1,7 +1,6 @@
 //! A context's `memory:`, under which model steps are told of earlier runs.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use axon_core::ir::{self, Binding, Standing, Store};
 use axon_core::value::{Text, Value};
@@ -10,7 +9,7 @@ use serde_json::Value as Json;
 use super::Run;
 use super::site::Site;
 use crate::Error;
-use crate::memory::{Memory, MemoryBackend, Scope};
+use crate::memory::{Memory, Scope, no_session};
 use crate::prompt::fence::{as_json, fence};
 
 const RUNS_KEPT: usize = 10;
@@ -29,15 +28,20 @@ impl History {
         let Some(context) = binding.context.map(|id| &run.ir()[id]) else { return Ok(None) };
         let (stores, session) = (&run.settings().stores, &*run.settings().session);
         let blame = |error: Error| {
-            Error::new(error.kind(), format!("context {}: {}", context.name, error.message()))
+            Error::new(
+                error.kind(),
+                format!("the memory of context {}: {}", context.name, error.message()),
+            )
         };
-        let backend: Arc<dyn MemoryBackend> = match (context.memory, &run.sitting) {
-            (Some(Store::Persistent), _) => stores.persistent().map_err(blame)?,
-            (Some(Store::Session), _) if !session.is_empty() => stores.session.clone(),
-            (Some(Store::Session), Some(sitting)) => Arc::new(sitting.clone()),
-            // Calls on an executor with no session may well be those of different people.
-            _ => return Ok(None),
+        let backend = match context.memory {
+            Some(Store::Persistent) if !run.executor.has_session() => {
+                return Err(blame(no_session()));
+            }
+            Some(Store::Persistent) => Some(stores.persistent().map_err(blame)?),
+            Some(Store::Session) => run.executor.session_store(run.sitting.as_ref()),
+            _ => None,
         };
+        let Some(backend) = backend else { return Ok(None) };
         // No memory can have this name.
         let memory =
             Memory::new(backend, Scope::new(session, &format!("context {}", context.name)));

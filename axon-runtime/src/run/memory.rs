@@ -24,7 +24,8 @@ impl Run {
     ) -> Result<Option<Memory>, Error> {
         let declared = &self.ir()[id];
         let opened = async {
-            let memory = self.executor.open_memory(self.module(), declared, store)?;
+            let memory =
+                self.executor.open_memory(self.module(), declared, store, self.sitting.as_ref())?;
             if let Some(memory) = &memory {
                 memory.check().await?;
             }

@@ -29,6 +29,7 @@ mod site;
 mod span;
 mod step;
 mod tool;
+mod tool_anchors;
 mod tool_round;
 mod units;
 mod verdict;

@@ -155,6 +155,7 @@ impl<'a> Step<'a> {
     async fn draft(&self, feedback: &[Failure]) -> Result<Draft, Error> {
         let run = self.site.run;
         let changes = run.state().changes;
+        let mut failures = Vec::new();
         let made = match &self.node.op {
             // The same inputs would give the same value again.
             Op::Compute(expr) => {
@@ -162,14 +163,14 @@ impl<'a> Step<'a> {
             }
             Op::Apply(apply) => self.apply(apply, feedback).await,
             Op::Loop(each) => self.each(each).await,
-            Op::Use(call) => Box::pin(self.use_tool(call)).await,
+            Op::Use(call) => Box::pin(self.use_tool(call, &mut failures)).await,
             Op::Remember(memory, value) => Box::pin(self.remember(*memory, *value)).await,
             Op::Recall(memory, query) => Box::pin(self.recall(*memory, *query)).await,
             Op::Ask(_) => unreachable!("a model step makes its drafts through `Asking`"),
         };
         let is_last = run.state().changes != changes;
         match made {
-            Ok(value) => Ok(Draft { is_last, ..Draft::of(value) }),
+            Ok(value) => Ok(Draft { is_last, failures, ..Draft::of(value) }),
             Err(error)
                 if self.node.retry.is_some() && may_mend(&error) && error.raised().is_none() =>
             {

@@ -60,8 +60,19 @@ impl BoundTool {
     }
 }
 
+/// A tool's result, as a value.
+pub(super) struct Made {
+    pub value: Value,
+    by_model: bool,
+}
+
 impl Step<'_> {
-    pub async fn use_tool(&self, call: &ir::Use) -> Result<Value, Error> {
+    /// The tool's result. If a model wrote that, `breaches` gets what the anchors reject in it.
+    pub async fn use_tool(
+        &self,
+        call: &ir::Use,
+        breaches: &mut Vec<Failure>,
+    ) -> Result<Value, Error> {
         let run = self.site.run;
         let declared = &run.ir()[call.tool];
         let values = self.values_of(&call.args).await?;
@@ -70,7 +81,11 @@ impl Step<'_> {
             let arguments = arguments.map_err(|why| ToolError::rejected(list(why)))?;
             self.site.call_tool(call.tool, &arguments, Some(self.node.ty)).await
         };
-        let value = outcome.await.map_err(|why| why.into_error(&declared.name))?;
+        let Made { value, by_model } =
+            outcome.await.map_err(|why| why.into_error(&declared.name))?;
+        if by_model {
+            *breaches = self.rejections(&value, None).await?;
+        }
         let value = tainted(value, self.node.standing);
         run.record(|record| record.recorder.keep_sources(&value));
         Ok(value)
@@ -84,7 +99,7 @@ impl Site<'_> {
         id: ToolId,
         arguments: &Arguments,
         ty: Option<TypeId>,
-    ) -> Result<Value, ToolError> {
+    ) -> Result<Made, ToolError> {
         let (declared, answerer) = (&self.run.ir()[id], &self.run.tool(id).answerer);
         let name = &*declared.name;
         self.event(|| Event::ToolCall { tool: name.into(), arguments: arguments.clone().into() });
@@ -105,13 +120,13 @@ impl Site<'_> {
                 if !has_warned.swap(true, Ordering::Relaxed) {
                     self.warn(format!("a stub stands in for the tool {name}: {why}"));
                 }
-                Ok(stub(self.run.ir(), name, ty))
+                Ok(Made { value: stub(self.run.ir(), name, ty), by_model: false })
             }
         };
         self.event(|| Event::ToolResult {
             tool: name.into(),
             duration_ms: started.elapsed().as_secs_f64() * 1e3,
-            result: outcome.as_ref().map(Value::to_json).unwrap_or_default(),
+            result: outcome.as_ref().map(|made| made.value.to_json()).unwrap_or_default(),
             error: outcome.as_ref().err().map(ToString::to_string),
             stub: self.run.tool(id).is_stub(),
         });
@@ -125,7 +140,7 @@ impl Site<'_> {
         arguments: &Arguments,
         timeout: Duration,
         ty: Option<TypeId>,
-    ) -> Result<Value, ToolError> {
+    ) -> Result<Made, ToolError> {
         let (settings, name) = (self.run.settings(), &*declaration.name);
         if !declaration.read_only {
             self.run.state().changes += 1;
@@ -159,8 +174,9 @@ impl Site<'_> {
         };
         let (size, limit) = (size(&value), settings.limits.input_bytes);
         if size > limit {
-            let message = format!("its result has {size} bytes, and the limit is {limit}");
-            return Err(ToolError::rejected(message));
+            let message =
+                format!("it ran, but its result has {size} bytes, and the limit is {limit}");
+            return Err(ToolError::botched(message));
         }
         if let Some(ty) = ty {
             let failures = self.check_type(&value, ty).await.map_err(ToolError::of_run)?;
@@ -168,7 +184,7 @@ impl Site<'_> {
                 return Err(unfit(ty, summarise(&failures)));
             }
         }
-        Ok(value)
+        Ok(Made { value, by_model: output.by_model })
     }
 }
 

@@ -1,11 +1,14 @@
 //! One round of a step's `tools: […]`: the calls in a model's reply, and what it is told of them.
 
-use axon_core::ir::ToolId;
+use std::sync::Arc;
+
+use axon_core::ir::{Standing, ToolId};
 use axon_core::value::{Text, Value};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::judge::{Question, Stake};
+use super::judge::{Brief, Question, Stake};
 use super::site::Site;
+use super::step::Step;
 use super::tool::list;
 use crate::Error;
 use crate::check::arguments::place;
@@ -31,13 +34,15 @@ impl Round {
     /// Makes a reply's calls, and adds their results to the evidence. A call that is at fault is
     /// explained to the model; a tool that breaks ends the run.
     pub async fn play(
-        site: &Site<'_>,
+        step: &Step<'_>,
+        brief: Brief<'_>,
         offered: &[ToolId],
         response: ModelResponse,
         evidence: &mut Evidence,
     ) -> Result<Self, Error> {
         let ModelResponse { content, tool_calls: calls, raw, .. } = response;
-        let caller = Caller { site, offered, evidence };
+        let site = &step.site;
+        let caller = Caller { step, site, brief, offered, evidence };
         // Calls that may change something keep the order that the model gave them.
         let only_reads = |call| caller.tool(call).is_none_or(|id| site.run.ir()[id].read_only);
         let at_once = if calls.iter().all(only_reads) { MOST_CALLS } else { 1 };
@@ -83,7 +88,9 @@ fn keep_as_evidence(site: &Site<'_>, result: &Given, evidence: &mut Evidence) {
 }
 
 struct Caller<'a> {
+    step: &'a Step<'a>,
     site: &'a Site<'a>,
+    brief: Brief<'a>,
     offered: &'a [ToolId],
     evidence: &'a Evidence,
 }
@@ -102,7 +109,7 @@ impl Caller<'_> {
         let outcome = match self.admit(call, position).await {
             Ok((id, arguments)) => {
                 let result = self.site.call_tool(id, &arguments, self.site.run.ir()[id].output);
-                result.await.map(|value| unless_echoed(value, &arguments))
+                result.await.map(|made| unless_echoed(made.value, &arguments))
             }
             Err(why) => {
                 let (tool, reason) = (call.name.clone(), why.to_string());
@@ -112,7 +119,7 @@ impl Caller<'_> {
         };
         match outcome {
             Ok(value) => Ok(Ok(value)),
-            Err(ToolError { fault: Fault::Rejected, message }) => Ok(Err(message)),
+            Err(ToolError { fault: Fault::Rejected | Fault::Botched, message }) => Ok(Err(message)),
             Err(why) => Err(why.into_error(&call.name)),
         }
     }
@@ -134,6 +141,7 @@ impl Caller<'_> {
         let (arguments, sentences) = (run.tool(id).signature)
             .of_model(run.module(), &run.ir()[id], &call.arguments, self.evidence)
             .map_err(|why| faulty(list(why)))?;
+        self.hold_against_anchors(call, &arguments).await?;
         if !sentences.is_empty() {
             let questions: Vec<_> =
                 sentences.into_iter().map(|rule| Question::of(rule, Stake::Type)).collect();
@@ -144,6 +152,25 @@ impl Caller<'_> {
             }
         }
         Ok((id, arguments))
+    }
+
+    async fn hold_against_anchors(
+        &self,
+        call: &ToolCall,
+        arguments: &Arguments,
+    ) -> Result<(), ToolError> {
+        let written = Value::Extern(Arc::new(arguments.clone().into()), Standing::Plain);
+        let breaches =
+            self.step.rejections(&written, Some(self.brief)).await.map_err(ToolError::of_run)?;
+        if !self.step.tolerates(&breaches) {
+            let why = summarise(&breaches);
+            return Err(ToolError::rejected(format!("the arguments break a rule: {why}")));
+        }
+        if !breaches.is_empty() {
+            let (tool, why) = (&call.name, summarise(&breaches));
+            self.site.warn(format!("called the tool {tool} with arguments that failed: {why}"));
+        }
+        Ok(())
     }
 }
 

@@ -57,6 +57,17 @@ impl Script {
         self.fixed(step, Purpose::Judge, verdict.into())
     }
 
+    /// Like [`judge`](Self::judge), for a verdict that depends on the request, as when a step's
+    /// calls of tools are judged too.
+    #[must_use]
+    pub fn judge_with<R: Into<Reply>>(
+        self,
+        step: &str,
+        verdict: impl Fn(&ModelRequest) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.add(step, Purpose::Judge, Arc::new(move |request| verdict(request).into()))
+    }
+
     /// Adds a weave's tally: `[{"topic": …, "positions": [{"claim": …, "sources": […]}]}]`.
     #[must_use]
     pub fn tally(self, step: &str, tally: impl Into<Reply>) -> Self {

@@ -15,14 +15,16 @@ pub struct ToolError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fault {
     Rejected,
+    /// Like `Rejected` to a model, but the call may have changed something.
+    Botched,
     Unavailable,
     /// Ends the run with an error of this kind.
     Fatal(ErrorKind),
 }
 
 impl ToolError {
-    /// The call was at fault, and other arguments might do: no such order, a syntax error. A model
-    /// that made the call reads the message and may try again.
+    /// The call was at fault and changed nothing, and other arguments might do: no such order, a
+    /// syntax error. A model that made the call reads the message and may try again.
     pub fn rejected(message: impl fmt::Display) -> Self {
         Self { fault: Fault::Rejected, message: message.to_string() }
     }
@@ -36,6 +38,15 @@ impl ToolError {
     /// fails, except in hybrid mode, where a stub stands in.
     pub fn unavailable(message: impl fmt::Display) -> Self {
         Self { fault: Fault::Unavailable, message: message.to_string() }
+    }
+
+    pub(crate) fn botched(message: impl fmt::Display) -> Self {
+        Self { fault: Fault::Botched, message: message.to_string() }
+    }
+
+    /// The same error, of a call that has been carried out at least in part.
+    pub(super) fn after_acting(self) -> Self {
+        if self.fault == Fault::Rejected { Self::botched(self.message) } else { self }
     }
 
     pub(crate) fn fatal(kind: ErrorKind, message: impl fmt::Display) -> Self {
@@ -59,7 +70,7 @@ impl ToolError {
     /// The error of a run that this ends.
     pub(crate) fn into_error(self, tool: &str) -> Error {
         let kind = match self.fault {
-            Fault::Rejected => ErrorKind::Tool,
+            Fault::Rejected | Fault::Botched => ErrorKind::Tool,
             Fault::Unavailable => ErrorKind::Setup,
             Fault::Fatal(kind) => kind,
         };

@@ -47,7 +47,7 @@ pub enum Event {
     ToolCall { tool: String, arguments: Json },
     /// It ended, with a result or an error; `stub` if it did not really run.
     ToolResult { tool: String, duration_ms: f64, result: Json, error: Option<String>, stub: bool },
-    /// A model's call was not made: the step has no such tool, or the arguments are faulty.
+    /// A model's call was not made: the step has no such tool, or the arguments fail a check.
     ToolRefused { tool: String, reason: String },
     /// A `recall` found this many entries.
     MemoryRead { memory: String, query: String, entries: usize },

@@ -1,5 +1,6 @@
 //! The search structure of one scope. Every live entry is scored, so nothing is approximate.
 
+mod terms;
 mod vectors;
 mod words;
 
@@ -9,6 +10,7 @@ use std::time::SystemTime;
 
 use axon_core::ir::Standing;
 
+pub use self::terms::{Analyser, Term};
 use self::vectors::Vectors;
 use self::words::Words;
 use super::Query;
@@ -60,12 +62,12 @@ impl<T> Index<T> {
     pub fn insert(
         &mut self,
         key: &str,
-        text: &str,
+        terms: &[Term],
         vector: &[i8],
         row: Row<T>,
     ) -> Result<(), Error> {
         self.admit(vector.len())?;
-        self.words.push(text);
+        self.words.push(terms);
         self.vectors.push(vector);
         self.rows.push(Some(row));
         if let Some(replaced) = self.positions.insert(key.into(), self.rows.len() - 1) {

@@ -9,6 +9,7 @@ CREATE TABLE scopes (
     UNIQUE (session, memory)
 ) STRICT;
 
+-- All that a search needs, and no more, since the first in a process reads a scope whole.
 CREATE TABLE entries (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     scope     INTEGER NOT NULL REFERENCES scopes ON DELETE CASCADE,
@@ -16,9 +17,13 @@ CREATE TABLE entries (
     standing  INTEGER NOT NULL CHECK (standing IN (0, 1, 2)),
     stored_at INTEGER NOT NULL,
     embedding BLOB NOT NULL,
-    text      TEXT NOT NULL,
-    value     TEXT NOT NULL,
+    terms     BLOB NOT NULL,
     UNIQUE (scope, key)
 ) STRICT;
 
 CREATE INDEX entries_in_order ON entries (scope, id);
+
+CREATE TABLE contents (
+    entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+    value TEXT NOT NULL
+) STRICT;

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use super::Outcome;
 use crate::memory::backend::{batch_model, same_model};
-use crate::memory::index::{Index, Row, same_dimensions};
+use crate::memory::index::{Analyser, Index, Row, same_dimensions};
 use crate::memory::{Embedding, Entry, Scope, Selection, StoredValue};
 
 const STANDINGS: [Standing; 3] = [Standing::Plain, Standing::Subjective, Standing::Uncertain];
@@ -37,6 +37,9 @@ pub fn store(db: &mut Connection, scope: &Scope, entries: &[Entry]) -> Outcome<(
     }
     let Some(dimensions) = entries.first().map(|entry| vector(entry).len()) else { return Ok(()) };
     let model = batch_model(scope, entries)?;
+    // Before the file is locked against other writers.
+    let mut analyser = Analyser::default();
+    let terms: Vec<_> = entries.iter().map(|entry| analyser.terms(&entry.text())).collect();
     let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let before = scope_row(&db, scope)?;
     let id: i64 = db
@@ -50,11 +53,12 @@ pub fn store(db: &mut Connection, scope: &Scope, entries: &[Entry]) -> Outcome<(
         )?;
 
     let mut insert = db.prepare_cached(
-        "REPLACE INTO entries (scope, key, standing, stored_at, embedding, text, value)
-         VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO entries (scope, key, standing, stored_at, embedding, terms)
+         VALUES (?, ?, ?, ?, ?, ?)",
     )?;
+    let mut insert_value = db.prepare_cached("INSERT INTO contents VALUES (?, ?)")?;
     let mut first = None;
-    for entry in entries {
+    for (entry, terms) in entries.iter().zip(terms) {
         let age = entry.stored_at.duration_since(UNIX_EPOCH).unwrap_or_default();
         let row = insert.insert(params![
             id,
@@ -62,12 +66,12 @@ pub fn store(db: &mut Connection, scope: &Scope, entries: &[Entry]) -> Outcome<(
             entry.standing as u8,
             i64::try_from(age.as_nanos())?,
             vector(entry).iter().map(|x| x.cast_unsigned()).collect::<Vec<_>>(),
-            entry.text(),
-            serde_json::to_string(&StoredValue::from(&entry.value))?,
+            terms.as_flattened(),
         ])?;
+        insert_value.execute((row, serde_json::to_string(&StoredValue::from(&entry.value))?))?;
         first.get_or_insert(row);
     }
-    drop(insert);
+    drop((insert, insert_value));
 
     let mut older = db.prepare_cached("SELECT 1 FROM entries WHERE scope = ? AND id < ?")?;
     if let Some(before) = before
@@ -124,15 +128,16 @@ pub fn read_into(
     index: &mut Index<i64>,
 ) -> Outcome<()> {
     let mut select = db.prepare_cached(
-        "SELECT key, standing, stored_at, embedding, text, id FROM entries
+        "SELECT key, standing, stored_at, embedding, terms, id FROM entries
          WHERE scope = ? AND id > ? ORDER BY id",
     )?;
-    let mut rows = select.query([scope, *seen])?;
+    let (mut rows, mut vector) = (select.query([scope, *seen])?, Vec::new());
     while let Some(row) = rows.next()? {
         let (id, (standing, stored_at)) = (row.get(5)?, standing_and_time(row)?);
-        let vector: Vec<_> = row.get_ref(3)?.as_blob()?.iter().map(|x| x.cast_signed()).collect();
-        let (key, text) = (row.get_ref(0)?.as_str()?, row.get_ref(4)?.as_str()?);
-        index.insert(key, text, &vector, Row { item: id, standing, stored_at })?;
+        vector.clear();
+        vector.extend(row.get_ref(3)?.as_blob()?.iter().map(|x| x.cast_signed()));
+        let (key, (terms, _)) = (row.get_ref(0)?.as_str()?, row.get_ref(4)?.as_blob()?.as_chunks());
+        index.insert(key, terms, &vector, Row { item: id, standing, stored_at })?;
         *seen = id;
     }
     Ok(())
@@ -140,8 +145,9 @@ pub fn read_into(
 
 /// The entry of this id, unless someone has deleted its row by hand.
 pub fn entry(db: &Connection, id: i64) -> Outcome<Option<Entry>> {
-    let mut select =
-        db.prepare_cached("SELECT key, standing, stored_at, value FROM entries WHERE id = ?")?;
+    let mut select = db.prepare_cached(
+        "SELECT key, standing, stored_at, value FROM entries, contents WHERE id = ? AND entry = id",
+    )?;
     let mut rows = select.query([id])?;
     let Some(row) = rows.next()? else { return Ok(None) };
     let (standing, stored_at) = standing_and_time(row)?;

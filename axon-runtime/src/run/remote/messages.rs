@@ -25,6 +25,7 @@ impl Terms {
     pub fn apply(&self, executor: &Executor) -> Executor {
         executor.clone().changed(|settings| {
             settings.session = self.session.as_str().into();
+            settings.stores.has_one_user = false;
             settings.limits = self.limits;
             settings.token_budget =
                 self.token_budget.into_iter().chain(settings.token_budget).min();

@@ -174,33 +174,49 @@ impl Tool for ApiCall {
         let mut method: Method = method.parse()?;
         let mut body = call.argument::<Option<String>>(2)?.filter(|body| !body.is_empty());
         admit(call.declaration, &url).map_err(ToolError::rejected)?;
-        for _ in 0..=MAX_REDIRECTS {
-            let response = self.send(&method, &url, body.as_deref()).await?;
-            let status = response.status();
-            let location = response.headers().get(LOCATION).filter(|_| status.is_redirection());
-            let Some(next) =
-                location.and_then(|to| url.join(str::from_utf8(to.as_bytes()).ok()?).ok())
-            else {
-                return self.result(&url, response).await;
-            };
-            let refuse = |why: &str| {
-                ToolError::rejected(format!("a redirect ({status}) was not followed: {why}"))
-            };
-            admit(call.declaration, &next).map_err(|why| refuse(&why))?;
-            if url.scheme() == "https" && next.scheme() != "https" {
-                return Err(refuse("it leaves HTTPS"));
+        let mut accepted = None;
+        let outcome = async {
+            for _ in 0..=MAX_REDIRECTS {
+                let response = self.send(&method, &url, body.as_deref()).await?;
+                let status = response.status();
+                // 307 and 308 ask for the same request elsewhere; other redirects may follow the deed.
+                if !method.is_safe() && matches!(status.as_u16(), 200..=303) {
+                    accepted = Some(status);
+                }
+                let location = response.headers().get(LOCATION).filter(|_| status.is_redirection());
+                let Some(next) =
+                    location.and_then(|to| url.join(str::from_utf8(to.as_bytes()).ok()?).ok())
+                else {
+                    return self.result(&url, response).await;
+                };
+                let refuse = |why: &str| {
+                    ToolError::rejected(format!("a redirect ({status}) was not followed: {why}"))
+                };
+                admit(call.declaration, &next).map_err(|why| refuse(&why))?;
+                if url.scheme() == "https" && next.scheme() != "https" {
+                    return Err(refuse("it leaves HTTPS"));
+                }
+                let becomes_get = match status {
+                    StatusCode::SEE_OTHER => method != Method::HEAD,
+                    StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => method == Method::POST,
+                    _ => false,
+                };
+                if becomes_get {
+                    (method, body) = (Method::GET, None);
+                }
+                url = next;
             }
-            let becomes_get = match status {
-                StatusCode::SEE_OTHER => method != Method::HEAD,
-                StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND => method == Method::POST,
-                _ => false,
-            };
-            if becomes_get {
-                (method, body) = (Method::GET, None);
+            Err(ToolError::rejected(format!("there were more than {MAX_REDIRECTS} redirects")))
+        };
+        outcome.await.map_err(|why: ToolError| match accepted {
+            Some(status) => {
+                let message = format!(
+                    "the server took the request ({status}), so do not send it again; but {why}"
+                );
+                ToolError { message, ..why }.after_acting()
             }
-            url = next;
-        }
-        Err(ToolError::rejected(format!("there were more than {MAX_REDIRECTS} redirects")))
+            None => why,
+        })
     }
 }
 

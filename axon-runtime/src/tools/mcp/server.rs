@@ -140,7 +140,8 @@ fn output(result: CallToolResult) -> Result<ToolOutput, ToolError> {
         })
         .collect();
     if result.is_error == Some(true) {
-        return Err(ToolError::rejected(texts.join("\n")));
+        // The server does not say how far the call came.
+        return Err(ToolError::botched(texts.join("\n")));
     }
     // Structured content must be an object, so servers wrap any other value.
     let data = result.structured_content.map(|data| match data.as_object() {

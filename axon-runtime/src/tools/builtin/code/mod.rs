@@ -73,7 +73,8 @@ impl CodeExecutor {
         command.arg(runtime.file).current_dir(&scratch).env_clear().envs(ENVIRONMENT);
         command.envs(inherited.into_iter().flatten());
         command.envs(["HOME", "TMPDIR"].map(|name| (name, scratch.path())));
-        process::run(command, "", self).await
+        // Outside the sandbox, a program that fails may have changed anything first.
+        process::run(command, "", self).await.map_err(ToolError::after_acting)
     }
 }
 
