@@ -3,7 +3,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use axon::model::ModelFault;
@@ -17,6 +17,10 @@ const AT_ONCE: usize = 1000;
 const RESIDENT_TASKS: usize = 2;
 const WAVES: usize = 5;
 const FLOWS_IN_A_WAVE: usize = 2000;
+const FLOWS: usize = WAVES * FLOWS_IN_A_WAVE;
+const RETRIES: u8 = 2;
+/// Far longer than any sound request or wave takes.
+const HUNG: Duration = Duration::from_secs(300);
 
 axon! {
     flow Grow(seed: String) -> String {
@@ -47,20 +51,83 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Adds a plus sign to the input between « and », and fails one request in five.
+/// What the servers do to a flow. It depends on the flow's number alone, and never on the clock.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    /// Each step fails at most twice, which its retries mend.
+    Survives,
+    /// Its second step fails every time.
+    Fails,
+    /// It is sent to a server that never finishes a reply.
+    Stalls,
+}
+
+fn fate(number: usize) -> Fate {
+    match number % 101 {
+        1 => Fate::Fails,
+        2 => Fate::Stalls,
+        _ => Fate::Survives,
+    }
+}
+
+/// A flow's two steps are numbered one after the other.
+fn faults_before_answer(step: usize) -> u8 {
+    match fastrand::Rng::with_seed(step as u64).u8(..20) {
+        _ if step % 2 == 1 && fate(step / 2) == Fate::Fails => u8::MAX,
+        0 => 2,
+        1..=3 => 1,
+        _ => 0,
+    }
+}
+
+/// How often each step has been asked. One more flow than the waves have probes the connections.
+static ASKED: [AtomicU8; 2 * (FLOWS + 1)] = [const { AtomicU8::new(0) }; _];
+
+/// Adds a plus sign to the input between « and », once the step has had its faults.
 fn answer(request: &Request) -> Reply {
     let text = request.text();
-    let input = text.split(['«', '»']).nth(1).unwrap_or("lost");
-    Reply::from(match fastrand::Rng::with_seed(request.number as u64).u8(..35) {
-        0 => Fault::RateLimited(None),
-        1 => Fault::Internal,
-        2 => Fault::Reset,
-        3 => Fault::Stall,
-        4 => Fault::StallMidway,
-        5 => Fault::CutStream,
-        6 => Fault::Garbage,
-        _ => return Reply::value(format!("«{input}+»")),
-    })
+    let input = text.split(['«', '»']).nth(1).unwrap();
+    let number: usize = input.trim_end_matches('+').parse().unwrap();
+    let step = 2 * number + usize::from(input.ends_with('+'));
+    let asked = ASKED[step].fetch_add(1, Relaxed);
+    if asked >= faults_before_answer(step) {
+        return Reply::value(format!("«{input}+»"));
+    }
+    let faults =
+        [Fault::RateLimited(None), Fault::Internal, Fault::Reset, Fault::CutStream, Fault::Garbage];
+    faults[(step / 10 + usize::from(asked)) % faults.len()].clone().into()
+}
+
+fn stall(request: &Request) -> Reply {
+    if request.number.is_multiple_of(2) { Fault::Stall.into() } else { Fault::StallMidway.into() }
+}
+
+/// A server for each API, and an executor for each server.
+struct Fleet {
+    servers: [MockServer; 5],
+    executors: [Executor; 5],
+}
+
+impl Fleet {
+    fn new(answer: fn(&Request) -> Reply, at_once: usize, patience: Duration) -> Self {
+        let servers = Api::ALL.map(|api| MockServer::start(api, answer).unrecorded());
+        let executors = std::array::from_fn(|at| {
+            let model = HostedModel::new(Api::ALL[at].name().parse().unwrap())
+                .base_url(servers[at].base_url())
+                .api_key(KEY)
+                .max_concurrency(at_once)
+                .idle_timeout(patience)
+                .max_retries(RETRIES.into())
+                .retry_delay(Duration::from_millis(2));
+            Executor::new(model)
+        });
+        Self { servers, executors }
+    }
+}
+
+struct Fleets {
+    faulty: Fleet,
+    stalling: Fleet,
 }
 
 async fn run(number: usize, executor: &Executor) -> Result<String, Error> {
@@ -76,76 +143,61 @@ async fn run(number: usize, executor: &Executor) -> Result<String, Error> {
     }
 }
 
-/// Runs flows until the wave has none left, and gives the kind of each failure.
-async fn work(next: Arc<AtomicUsize>, end: usize, executors: [Executor; 5]) -> Vec<ErrorKind> {
-    let mut failed = Vec::new();
+/// Runs flows until the wave has none left. Each must meet its fate, in just the requests it needs.
+async fn work(next: Arc<AtomicUsize>, end: usize, fleets: Arc<Fleets>) {
+    use ModelFault::{BadResponse, RateLimited, Timeout, Unavailable};
     while let Ok(number) = next.fetch_update(Relaxed, Relaxed, |n| (n < end).then_some(n + 1)) {
-        match run(number, &executors[number % 5]).await {
-            Ok(value) => assert_eq!(value, format!("«{number}++»")),
-            Err(error) => {
-                use ModelFault::{BadResponse, RateLimited, Timeout, Unavailable};
-                let is_typed = matches!(
-                    error.kind(),
-                    ErrorKind::Model(BadResponse | RateLimited | Timeout | Unavailable)
-                );
-                assert!(is_typed && !error.step().is_empty(), "{error:?}");
-                failed.push(error.kind());
-            }
+        let fleet = if fate(number) == Fate::Stalls { &fleets.stalling } else { &fleets.faulty };
+        let outcome = run(number, &fleet.executors[number % 5]).await;
+        let ending = outcome.as_ref().map_err(|error| (error.step(), error.kind()));
+        match (fate(number), ending) {
+            (Fate::Survives, Ok(value)) => assert_eq!(*value, format!("«{number}++»")),
+            (
+                Fate::Fails,
+                Err(("Second", ErrorKind::Model(BadResponse | RateLimited | Unavailable))),
+            ) => {}
+            (Fate::Stalls, Err(("First", ErrorKind::Model(Timeout)))) => continue,
+            _ => panic!("flow {number} ended with {outcome:?}"),
+        }
+        for step in [2 * number, 2 * number + 1] {
+            let needed = faults_before_answer(step).min(RETRIES) + 1;
+            assert_eq!(ASKED[step].load(Relaxed), needed, "the requests of flow {number}");
         }
     }
-    failed
 }
 
-async fn hang_up(servers: &[MockServer]) {
-    join_all(servers.iter().map(MockServer::hang_up)).await;
+async fn hang_up(fleets: &Fleets) {
+    let servers = fleets.faulty.servers.iter().chain(&fleets.stalling.servers);
+    join_all(servers.map(MockServer::hang_up)).await;
     while tokio::runtime::Handle::current().metrics().num_alive_tasks() > RESIDENT_TASKS {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn every_flow_ends_right_or_in_a_typed_error_and_memory_stays_flat() {
-    let servers = Api::ALL.map(|api| MockServer::start(api, answer).unrecorded());
-    let executors = std::array::from_fn(|at| {
-        let model = HostedModel::new(Api::ALL[at].name().parse().unwrap())
-            .base_url(servers[at].base_url())
-            .api_key(KEY)
-            // Both ends of every connection must fit the usual limit of 1,024 open files.
-            .max_concurrency(48)
-            .idle_timeout(Duration::from_secs(1))
-            .retry_delay(Duration::from_millis(2));
-        Executor::new(model)
+async fn every_flow_ends_as_its_faults_dictate_and_memory_stays_flat() {
+    // Both ends of every connection must fit the usual limit of 1,024 open files.
+    let fleets = Arc::new(Fleets {
+        faulty: Fleet::new(answer, 48, HUNG),
+        stalling: Fleet::new(stall, 8, Duration::from_millis(50)),
     });
-    let (next, mut failed, mut memory) = (Arc::new(AtomicUsize::new(0)), Vec::new(), Vec::new());
+    let (next, mut memory) = (Arc::new(AtomicUsize::new(0)), Vec::new());
     for wave in 1..=WAVES {
-        let worker =
-            |_| tokio::spawn(work(next.clone(), wave * FLOWS_IN_A_WAVE, executors.clone()));
+        let worker = |_| tokio::spawn(work(next.clone(), wave * FLOWS_IN_A_WAVE, fleets.clone()));
         let finish = async {
-            let failures = try_join_all((0..AT_ONCE).map(worker)).await.unwrap();
+            try_join_all((0..AT_ONCE).map(worker)).await.unwrap();
             // Idle connections vary in number, so close them, and have the pool find them closed.
-            hang_up(&servers).await;
-            join_all(executors.iter().map(|executor| run(0, executor))).await;
-            hang_up(&servers).await;
-            failures.concat()
+            hang_up(&fleets).await;
+            join_all(fleets.faulty.executors.iter().map(|executor| run(FLOWS, executor))).await;
+            hang_up(&fleets).await;
         };
-        failed.extend(
-            tokio::time::timeout(Duration::from_secs(300), finish)
-                .await
-                .expect("a flow or a task hung"),
-        );
+        tokio::time::timeout(HUNG, finish).await.expect("a flow or a task hung");
         memory.push(LIVE_BYTES.load(Relaxed));
     }
-    let requests: usize = servers.iter().map(MockServer::request_count).sum();
-    let flows = next.load(Relaxed);
-    let is_late = |kind: &&ErrorKind| **kind == ErrorKind::Model(ModelFault::Timeout);
-    let (late, failed) = (failed.iter().filter(is_late).count(), failed.len());
-    println!("{flows} flows, {failed} failed, {late} of them late; {requests} requests");
-    println!("live bytes after each wave: {memory:?}");
 
-    assert!(requests > (flows - failed) * 12 / 5, "too few requests failed");
-    // On a busy machine sound requests time out too, so only other failures must be rare.
-    assert!(failed - late < flows / 200 && late < flows / 2, "retries should save most flows");
+    assert_eq!(next.load(Relaxed), FLOWS);
+    println!("live bytes after each wave: {memory:?}");
     let (kept, later_flows) =
-        (memory[WAVES - 1].saturating_sub(memory[0]), flows - FLOWS_IN_A_WAVE);
+        (memory[WAVES - 1].saturating_sub(memory[0]), FLOWS - FLOWS_IN_A_WAVE);
     assert!(kept < 32 * later_flows, "{kept} bytes were kept for {later_flows} flows");
 }
