@@ -1,4 +1,4 @@
-//! Opens the SQLite file of a memory or a journal, making it if need be.
+//! Opens the SQLite file of a memory, a journal or the lens, making it if need be.
 
 use std::fs;
 use std::io::ErrorKind::AlreadyExists;

@@ -3,7 +3,8 @@
 mod call;
 mod check;
 #[cfg(feature = "sqlite")]
-mod database;
+#[doc(hidden)]
+pub mod database;
 pub mod decode;
 pub mod detect;
 #[doc(hidden)]

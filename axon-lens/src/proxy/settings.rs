@@ -12,6 +12,8 @@ use super::records::Vendor;
 pub struct Settings {
     pub(super) openai_url: Url,
     pub(super) anthropic_url: Url,
+    /// The vendor whose URL was set, if the other's was not.
+    pub(super) only_upstream: Option<Vendor>,
     /// The key for callers who have none, and the one vendor that may see it.
     pub(super) fallback_key: Option<(Vendor, String)>,
     pub(super) read_token: Option<String>,
@@ -49,22 +51,28 @@ impl Variables<'_> {
             .url("UPSTREAM_OPENAI_URL")?
             .map_or_else(|| self.url("UPSTREAM_API_URL"), |url| Ok(Some(url)))?;
         let anthropic_url = self.url("UPSTREAM_ANTHROPIC_URL")?;
+        let only_upstream = match (&openai_url, &anthropic_url) {
+            (Some(_), None) => Some(Vendor::OpenAi),
+            (None, Some(_)) => Some(Vendor::Anthropic),
+            _ => None,
+        };
         let or_default = |url: Option<Url>, default: &str| {
             url.unwrap_or_else(|| default.parse().expect("a valid URL"))
         };
         let (read_token, proxy_token) =
             (self.credential("AXION_READ_TOKEN")?, self.credential("AXION_PROXY_TOKEN")?);
         Ok(Settings {
-            fallback_key: self.fallback_key(anthropic_url.is_some() && openai_url.is_none())?,
+            fallback_key: self.fallback_key(only_upstream == Some(Vendor::Anthropic))?,
+            only_upstream,
             openai_url: or_default(openai_url, "https://api.openai.com"),
             anthropic_url: or_default(anthropic_url, "https://api.anthropic.com"),
             read_token,
             proxy_token,
-            open_read: self.flag("AXION_OPEN_READ"),
+            open_read: self.flag("AXION_OPEN_READ")?,
             cors_origin: self.origin("AXION_CORS_ORIGIN")?,
             cursor_secret: self.text("AXION_CURSOR_SECRET"),
             webhook: self.sink()?,
-            store_tool_arguments: self.flag("AXION_STORE_TOOL_ARGS"),
+            store_tool_arguments: self.flag("AXION_STORE_TOOL_ARGS")?,
             max_body_bytes: self.number("AXION_MAX_BODY_BYTES", 64 << 20, 1..=1 << 30)?,
             max_batches: self.number("AXION_MAX_BELIEF_BATCHES", 200, 20..=1000)?,
             max_search_scans: self.number("AXION_SEARCH_MAX_SESSION_SCANS", 40, 1..=200)?,
@@ -91,7 +99,7 @@ impl Variables<'_> {
     fn sink(&self) -> Result<Option<Sink>, String> {
         let Some(url) = self.url("AXION_BELIEF_WEBHOOK_URL")? else { return Ok(None) };
         let secret = self.text("AXION_WEBHOOK_SECRET");
-        if secret.is_none() && !self.flag("AXION_WEBHOOK_ALLOW_UNSIGNED") {
+        if !self.flag("AXION_WEBHOOK_ALLOW_UNSIGNED")? && secret.is_none() {
             return Err("AXION_BELIEF_WEBHOOK_URL needs AXION_WEBHOOK_SECRET, or AXION_WEBHOOK_ALLOW_UNSIGNED=true".into());
         }
         let max_queued = self.number("AXION_WEBHOOK_MAX_QUEUED", 10_000, 1..=1_000_000)?;
@@ -102,8 +110,9 @@ impl Variables<'_> {
         self.0(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
     }
 
-    fn flag(&self, name: &str) -> bool {
-        self.text(name).is_some_and(|value| value == "true")
+    fn flag(&self, name: &str) -> Result<bool, String> {
+        let Some(text) = self.text(name) else { return Ok(false) };
+        text.parse().map_err(|_| format!("{name} must be `true` or `false`, not `{text}`"))
     }
 
     fn credential(&self, name: &str) -> Result<Option<String>, String> {
@@ -145,5 +154,22 @@ impl Variables<'_> {
                 range.end()
             )
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_is_true_or_false_and_nothing_else() {
+        let open = |value: &str| {
+            let variable = |name: &str| (name == "AXION_OPEN_READ").then(|| value.to_owned());
+            Settings::from_variables(variable).ok().map(|settings| settings.open_read)
+        };
+        assert_eq!(
+            ["true", "false", "", "1"].map(open),
+            [Some(true), Some(false), Some(false), None]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use axum::http::{HeaderMap, Method};
 use reqwest::{Client, RequestBuilder, Url};
 
-use super::access::API_KEY;
+use super::access::{API_KEY, keys};
 use super::records::Vendor;
 use super::{Error, Settings, client};
 
@@ -56,6 +56,7 @@ impl Destination {
 pub struct Upstreams {
     openai: (Url, Client),
     anthropic: (Url, Client),
+    only: Option<Vendor>,
 }
 
 impl Upstreams {
@@ -64,6 +65,7 @@ impl Upstreams {
         Ok(Self {
             openai: upstream(&settings.openai_url)?,
             anthropic: upstream(&settings.anthropic_url)?,
+            only: settings.only_upstream,
         })
     }
 
@@ -83,11 +85,7 @@ impl Upstreams {
             _ => None,
         };
         let head = resource.split('/').nth(1).unwrap_or_default();
-        let is_anthropic = head == "messages"
-            || headers.contains_key("anthropic-version")
-            || headers.contains_key(API_KEY);
-        let vendor =
-            api.map_or(if is_anthropic { Vendor::Anthropic } else { Vendor::OpenAi }, Api::vendor);
+        let vendor = api.map_or_else(|| vendor_of(head, headers, self.only), Api::vendor);
         let (base, client) = if vendor == Vendor::OpenAi { &self.openai } else { &self.anthropic };
 
         let prefix = base.path().trim_end_matches('/');
@@ -110,6 +108,46 @@ impl Upstreams {
             api: api.filter(|_| method == Method::POST),
             url,
             client: client.clone(),
+        }
+    }
+}
+
+/// Whose request this is, when its path is no call of a model. It carries a key, so a guess never
+/// goes to a vendor's own server while the user has named only another.
+fn vendor_of(head: &str, headers: &HeaderMap, only: Option<Vendor>) -> Vendor {
+    let has_anthropic_key = keys(headers).any(|key| key.starts_with("sk-ant-"));
+    if head == "messages" || headers.contains_key("anthropic-version") || has_anthropic_key {
+        Vendor::Anthropic
+    } else if OPENAI_RESOURCES.contains(&head) && !matches!(head, "files" | "models") {
+        Vendor::OpenAi
+    } else {
+        only.unwrap_or(if headers.contains_key(API_KEY) {
+            Vendor::Anthropic
+        } else {
+            Vendor::OpenAi
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Vendor::{Anthropic, OpenAi};
+    use super::*;
+
+    #[test]
+    fn a_key_on_another_path_goes_to_its_own_vendor() {
+        for (head, name, value, only, expected) in [
+            ("models", "authorization", "Bearer sk-1", None, OpenAi),
+            ("models", "x-api-key", "k", None, Anthropic),
+            ("models", "anthropic-version", "1", Some(OpenAi), Anthropic),
+            ("models", "authorization", "Bearer sk-ant-oat01", None, Anthropic),
+            ("models", "authorization", "Bearer gateway", Some(Anthropic), Anthropic),
+            ("models", "x-api-key", "gateway", Some(OpenAi), OpenAi),
+            ("embeddings", "x-api-key", "gateway", None, OpenAi),
+            ("embeddings", "authorization", "Bearer sk-1", Some(Anthropic), OpenAi),
+        ] {
+            let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+            assert_eq!(vendor_of(head, &headers, only), expected, "{head} {value}");
         }
     }
 }

@@ -85,7 +85,7 @@ async fn a_file_that_is_not_ours_is_refused_and_a_new_one_is_private() {
     Connection::open(data_file(&other)).unwrap().execute_batch("CREATE TABLE t (a)").unwrap();
     std::fs::write(data_file(&text), "my notes").unwrap();
     for (folder, cause) in
-        [(ours, "format 2"), (other, "another program"), (text, "not a database")]
+        [(ours, "format version 2"), (other, "another program"), (text, "not a database")]
     {
         let error =
             Lens::start_in(folder, &upstream.base_url(), &[]).await.err().unwrap().to_string();

@@ -5,11 +5,11 @@ mod outbox;
 mod search;
 mod sessions;
 
-use std::fs::{self, OpenOptions};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::mpsc;
 
+use axon_runtime::database::{self, Format};
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
@@ -20,9 +20,8 @@ pub use sessions::History;
 
 use super::{Error, crypto};
 
-/// Marks a file as ours: "AXLN".
-const APPLICATION_ID: i32 = 0x4158_4C4E;
-const VERSION: i32 = 1;
+const FORMAT: Format =
+    Format { application_id: *b"AXLN", version: 1, schema: include_str!("schema.sql") };
 
 pub type StoreError = Box<dyn std::error::Error + Send + Sync>;
 type Stored<T> = Result<T, StoreError>;
@@ -71,41 +70,10 @@ impl Database {
     }
 
     fn prepare(path: &Path) -> Stored<Self> {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        // It holds the tokens, so it is private from its first byte.
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        if !path.exists() {
-            options.create(true).append(true).open(path)?;
-        }
-
-        let database = Self(Connection::open(path)?);
-        let connection = &database.0;
-        database.in_transaction(|| {
-            let number =
-                |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
-            match (number("application_id")?, number("user_version")?, number("schema_version")?) {
-                (APPLICATION_ID, VERSION, _) => {}
-                (APPLICATION_ID, other, _) => {
-                    return Err(
-                        format!("it has format {other}, and this program reads {VERSION}").into()
-                    );
-                }
-                (0, 0, 0) => {
-                    connection.execute_batch(include_str!("schema.sql"))?;
-                    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-                    connection.pragma_update(None, "user_version", VERSION)?;
-                }
-                _ => return Err("it is another program's database".into()),
-            }
-            Ok(())
-        })?;
-        connection.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON",
-        )?;
+        let connection = database::open(path, &FORMAT)?;
+        connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.set_prepared_statement_cache_capacity(32);
-        Ok(database)
+        Ok(Self(connection))
     }
 
     pub fn in_transaction<T>(&self, work: impl FnOnce() -> Stored<T>) -> Stored<T> {
