@@ -38,20 +38,37 @@ fn bytes_of(citation: &Citation, text: &SharedText) -> Option<Range<usize>> {
     found.then(|| start..start + citation.quote.len())
 }
 
+/// The texts of one source. There may be thousands, such as the results of a tool in a loop.
+#[derive(Default)]
+struct Namesakes {
+    texts: Vec<usize>,
+    last_found: usize,
+}
+
+impl Namesakes {
+    /// Texts and quotes come in much the same order, so the search spreads out from the last find.
+    fn find(&mut self, citation: &Citation, all: &[SharedText]) -> Option<(usize, Range<usize>)> {
+        let around = |step| [self.last_found + step, self.last_found.wrapping_sub(step + 1)];
+        let (place, bytes) = (0..self.texts.len())
+            .flat_map(around)
+            .find_map(|place| Some((place, bytes_of(citation, &all[*self.texts.get(place)?])?)))?;
+        self.last_found = place;
+        Some((self.texts[place], bytes))
+    }
+}
+
 impl<'a> Sources<'a> {
     pub fn of(story: &Story<'a>) -> Self {
         let texts = &story.trace.texts[..];
-        let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut by_name: HashMap<&str, Namesakes> = HashMap::new();
         for (index, text) in texts.iter().enumerate() {
-            text.source.iter().for_each(|name| by_name.entry(name).or_default().push(index));
+            text.source.iter().for_each(|name| by_name.entry(name).or_default().texts.push(index));
         }
         let mut quoted = vec![Vec::new(); texts.len()];
         let mut holders = HashMap::new();
         for citation in story.steps.iter().flat_map(|step| step.citations()) {
-            let mut named = by_name.get(&*citation.source).into_iter().flatten();
-            if let Some((at, bytes)) =
-                named.find_map(|&at| Some((at, bytes_of(citation, &texts[at])?)))
-            {
+            let named = by_name.get_mut(&*citation.source);
+            if let Some((at, bytes)) = named.and_then(|named| named.find(citation, texts)) {
                 holders.insert(key(citation), at);
                 quoted[at].push(bytes);
             }
@@ -151,5 +168,26 @@ fn folded(text: &str) -> Markup {
         (text[..from])
         details.fold { summary { (count(to - from, "more byte")) } (text[from..to]) }
         (text[to..])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_is_found_on_either_side_of_the_last() {
+        let text = |n| SharedText { source: None, start: 0, text: format!("{n} is here") };
+        let all: Vec<_> = (0..5).map(text).collect();
+        let mut named = Namesakes { texts: (0..5).collect(), last_found: 0 };
+        for n in [4, 0, 2, 2, 1, 3, 7] {
+            let citation = Citation {
+                quote: format!("{n} is"),
+                source: String::new(),
+                range: 0..4,
+                page: None,
+            };
+            assert_eq!(named.find(&citation, &all), (n < 5).then_some((n, 0..4)));
+        }
     }
 }
