@@ -158,6 +158,9 @@ impl Columns {
     fn value(&self, column: &Column, ty: TypeId, cell: Option<Cell>) -> Result<Value, String> {
         let from_file = |name: &str, path: &Path| {
             let text = document::read_file_as(name, path).map_err(|why| why.to_string())?;
+            if column.is_required && text.media().is_none() && text.as_str().trim().is_empty() {
+                return Err(format!("the file `{name}` is empty"));
+            }
             Ok::<_, String>(self.program.argument_from_text(ty, text))
         };
         let is_empty = |cell: &Cell| matches!(cell, Cell::Text { text, .. } if text.is_empty());
@@ -193,6 +196,8 @@ impl Columns {
 
 /// A cell's number as JSON writes it.
 fn number(cell: &str, has_decimal_commas: bool) -> Result<String, String> {
+    // Spreadsheets in some languages write a true minus sign.
+    let cell = &cell.replacen('−', "-", 1);
     let groups = cell.trim_start_matches(['-', '+']).split_once([',', '.']);
     let may_be_thousands = groups.is_some_and(|(whole, rest)| {
         (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3

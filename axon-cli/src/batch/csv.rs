@@ -175,6 +175,7 @@ struct Lines<R> {
     reader: csv::Reader<Tap<R>>,
     /// The line on which the bytes in the tap begin.
     number: u64,
+    last_byte: u8,
     has_failed: bool,
 }
 
@@ -200,7 +201,16 @@ impl<R: Read> Lines<R> {
         let reader = (ReaderBuilder::new().has_headers(false).flexible(true))
             .delimiter(delimiter as u8)
             .from_reader(Tap { source, bytes: VecDeque::new() });
-        Self { reader, number: 1, has_failed: false }
+        Self { reader, number: 1, last_byte: 0, has_failed: false }
+    }
+
+    /// Goes past these bytes, in which CR, LF and CRLF each end a line, and gives the line there.
+    fn count_lines(&mut self, bytes: &[u8]) -> u64 {
+        for &byte in bytes {
+            self.number += u64::from(is_break(&byte) && (self.last_byte, byte) != (b'\r', b'\n'));
+            self.last_byte = byte;
+        }
+        self.number
     }
 
     fn read(&mut self) -> csv::Result<Option<Line>> {
@@ -213,9 +223,8 @@ impl<R: Read> Lines<R> {
             let length = (self.reader.position().byte() - start) as usize;
             let bytes: Vec<_> = self.reader.get_mut().bytes.drain(..length).collect();
             let (gap, written) = bytes.split_at(bytes.iter().take_while(|b| is_break(b)).count());
-            let breaks = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'\n').count() as u64;
-            let number = self.number + breaks(gap);
-            self.number = number + breaks(written);
+            let number = self.count_lines(gap);
+            self.count_lines(written);
             let quoting = match is_written_as(&cells, written) {
                 true if cells.iter().all(|cell| cell.trim_ascii().is_empty()) => continue,
                 true => Quoting::Sound,

@@ -28,6 +28,9 @@ pub fn records(folder: &Path, own: HashSet<PathBuf>, columns: &Arc<Columns>) -> 
         let parts = path.strip_prefix(&root).unwrap_or(&path).iter();
         let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
         let mut record = columns.blank(name.clone());
+        if path.is_dir() {
+            record.fault = Some("it is a link to a folder, which is not followed".into());
+        }
         record.cells[at] = Some(Cell::File { name, path });
         Some(Ok(record))
     });
@@ -47,9 +50,12 @@ fn parameter(columns: &Columns) -> Outcome<usize> {
     }
 }
 
-/// A broken link counts, so that it is reported. What Windows and Office leave behind does not.
+/// A link that is broken or leads to a folder counts, so that it is reported. What Windows and
+/// Office leave behind does not.
 fn is_document(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().to_lowercase();
     let is_litter = name.starts_with("~$") || ["thumbs.db", "desktop.ini"].contains(&&*name);
-    !is_litter && fs::metadata(entry.path()).ok().is_none_or(|found| found.is_file())
+    let is_link = entry.depth() > 0 && entry.path_is_symlink();
+    let counts = |found: fs::Metadata| found.is_file() || found.is_dir() && is_link;
+    !is_litter && fs::metadata(entry.path()).ok().is_none_or(counts)
 }

@@ -54,9 +54,13 @@ fn fill(record: &mut Record, line: &[u8], columns: &Columns) -> Result<(), Strin
     let Object(members) = serde_json::from_str(line.trim_end())
         .map_err(|why| format!("it is no JSON object: {why}").replace(" line 1 ", " "))?;
     for (name, json) in members {
-        if let Some(at) = columns.find(&name)
-            && record.cells[at].replace(Cell::Json(json)).is_some()
-        {
+        let Some(at) = columns.find(&name) else { continue };
+        // Past 64 bits a whole number is read as a float, and two ids might become one.
+        let is_rounded = json.is_f64() && json.as_f64().is_some_and(|x| x.abs() >= 2_f64.powi(63));
+        if is_rounded && columns.wanted[at].ty.is_none() {
+            return Err(format!("`{name}` has too many digits to copy; put it in quote marks"));
+        }
+        if record.cells[at].replace(Cell::Json(json)).is_some() {
             return Err(format!("`{}` is given twice", columns.wanted[at].name));
         }
     }

@@ -118,3 +118,47 @@ fn a_column_may_name_files_or_be_copied() {
     done.exits(0).says("does not read `notes`");
     assert_eq!(lines(&folder), [json!({ "row": 1, "owner": "Bo", "result": "A?" })]);
 }
+
+#[test]
+#[cfg(unix)]
+fn an_empty_file_and_a_link_to_a_folder_get_error_lines() {
+    let folder =
+        (Folder::new().with("join.axon", JOIN).with("docs/a.txt", " \n")).with("more/b.txt", "B");
+    std::os::unix::fs::symlink("../more", folder.path("docs/more")).unwrap();
+    let done = folder.axon("batch join.axon -i docs -o out.jsonl --arg end=!");
+    done.exits(1).says("`a.txt` is empty").says("more: it is a link to a folder");
+}
+
+#[test]
+fn a_fault_has_its_line_whatever_ends_the_lines() {
+    for end in ["\n", "\r\n", "\r"] {
+        let rows = ["full_name,price", "", "\"Bo", "Lee\",−2", "Cy,much", ""].join(end);
+        let (folder, done) = echo("in.csv", rows);
+        done.exits(1).says("line 5: `price`");
+        assert_eq!(lines(&folder)[0]["result"]["price"], -2.0);
+    }
+}
+
+#[test]
+fn an_id_is_copied_exactly_or_not_at_all() {
+    let row = |id| format!("{{\"id\":{id},\"full_name\":\"Bo\",\"price\":1e30}}\n");
+    let (folder, done) =
+        echo("in.jsonl", row("18446744073709551615") + &row("18446744073709551617"));
+    done.exits(1).says("line 2: `id` has too many digits");
+    assert_eq!(lines(&folder)[0]["id"], u64::MAX);
+}
+
+#[test]
+fn rows_share_session_memory_only_under_a_session() {
+    let program = "memory Notes { }
+        flow Note(text: String) -> Integer {
+            let found = recall(text) from Notes
+            remember(text) -> Notes
+            return found.length
+        }";
+    let folder = Folder::new().with("a.axon", program).with("in.csv", "text\nred tea\ngreen tea\n");
+    let batch = "batch a.axon -i in.csv -o out.jsonl -j 1";
+    folder.axon(batch).exits(1).says("--session");
+    folder.axon(&format!("{batch} --session all")).exits(0);
+    assert_eq!(lines(&folder)[1]["result"], 1);
+}
