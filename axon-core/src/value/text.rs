@@ -155,6 +155,12 @@ fn chunk_length(text: &str, size: usize, overlap: usize) -> usize {
         .unwrap_or(most)
 }
 
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 impl From<Substr> for Text {
     fn from(text: Substr) -> Self {
         Self { text, ..Self::default() }

@@ -1,6 +1,6 @@
 //! The texts that a step's quotes may come from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,7 +24,8 @@ pub(crate) enum Ground {
 
 #[derive(Default)]
 pub(crate) struct Evidence {
-    sources: Vec<Quotable>,
+    /// The texts on each ground, and on no stricter one.
+    sources: BTreeMap<Ground, Box<Sources>>,
     /// The quotes of the facts among the inputs. One that is repeated whole keeps its own place.
     cited: HashMap<String, Citation>,
     /// A PDF or an image that has no text to check quotes against.
@@ -33,28 +34,25 @@ pub(crate) struct Evidence {
     pub has_gap: bool,
 }
 
-struct Quotable {
-    /// The strictest ground that it serves.
-    ground: Ground,
+#[derive(Default)]
+struct Sources {
     haystack: Haystack,
-    /// Where the keys are, in order, if the text is a value written as JSON.
-    keys: Vec<Range<usize>>,
+    /// For each text, where its keys are, in order, if it is a value written as JSON.
+    keys: Vec<Vec<Range<usize>>>,
 }
 
-impl Quotable {
-    fn find(&self, quote: &str) -> Option<Citation> {
-        Citation::of(&self.haystack.find(quote)?)
-    }
-
-    /// Whether a passage has words or numbers beside the names of fields.
-    fn says_something(&self, passage: &Range<usize>) -> bool {
-        let is_in_key = |at| {
-            let next = self.keys.partition_point(|key| key.end <= at);
-            self.keys.get(next).is_some_and(|key| key.contains(&at))
-        };
-        self.keys.is_empty()
-            || (self.haystack.text().as_str()[passage.clone()].char_indices())
+impl Sources {
+    /// The first passage that has words or numbers beside the names of fields.
+    fn find(&self, quote: &str) -> Option<Text> {
+        self.haystack.find_where(quote, &|text, passage| {
+            let keys = &self.keys[text];
+            let is_in_key = |at| {
+                let next = keys.partition_point(|key| key.end <= at);
+                keys.get(next).is_some_and(|key| key.contains(&at))
+            };
+            (self.haystack.texts()[text].as_str()[passage.clone()].char_indices())
                 .any(|(at, c)| c.is_alphanumeric() && !is_in_key(passage.start + at))
+        })
     }
 }
 
@@ -90,7 +88,13 @@ impl Evidence {
 
     fn add_json(&mut self, name: &str, json: Text, ground: Ground) {
         let keys = keys(json.as_str());
-        self.sources.push(Quotable { ground, haystack: Haystack::new(placed(name, json)), keys });
+        self.push(ground, placed(name, json), keys);
+    }
+
+    fn push(&mut self, ground: Ground, text: Text, keys: Vec<Range<usize>>) {
+        let sources = self.sources.entry(ground).or_default();
+        sources.haystack.push(text);
+        sources.keys.push(keys);
     }
 
     pub fn add_text(&mut self, name: &str, text: Text) {
@@ -104,14 +108,13 @@ impl Evidence {
             (Standing::Plain, None) => Ground::Plain,
             _ => Ground::Any,
         };
-        let haystack = Haystack::new(placed(name, text));
-        self.sources.push(Quotable { ground, haystack, keys: Vec::new() });
+        self.push(ground, placed(name, text), Vec::new());
     }
 
     /// The texts that a quote on this ground may be part of.
     pub fn texts(&self, ground: Ground) -> impl Iterator<Item = Substr> {
-        let usable = self.sources.iter().filter(move |source| source.ground <= ground);
-        usable.map(|source| source.haystack.text().shared().clone())
+        let usable = self.sources.range(..=ground).flat_map(|(_, of)| of.haystack.texts());
+        usable.map(|text| text.shared().clone())
     }
 
     /// Where a quote is, or what to tell the model.
@@ -119,20 +122,13 @@ impl Evidence {
         if let Some(citation) = self.cited.get(quote) {
             return Ok(citation.clone());
         }
-        let mut is_key = false;
-        let found = [Ground::Original, Ground::Plain, Ground::Any].into_iter().find_map(|tier| {
-            let mut sources = self.sources.iter().filter(|source| source.ground == tier);
-            sources.find_map(|source| {
-                let citation = source.find(quote)?;
-                is_key = !source.says_something(&citation.range);
-                (!is_key).then_some((tier, citation))
-            })
-        });
+        let found = (self.sources.iter())
+            .find_map(|(tier, sources)| Some((*tier, Citation::of(&sources.find(quote)?)?)));
         let why = match found {
             Some((tier, citation)) if tier <= ground => return Ok(citation),
             Some((Ground::Plain, _)) => "is only in what an earlier step wrote, not in a source",
             Some(_) => "is only in an opinion, a guess or a derived value, which is no evidence",
-            None if is_key => "is only the name of a field; quote its value too",
+            None if self.sources.values().any(|of| of.haystack.find(quote).is_some()) => "is only the name of a field; quote its value too",
             None => "is not in the inputs; copy one passage letter for letter",
         };
         let start: String = quote.chars().take(80).collect();
