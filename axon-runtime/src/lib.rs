@@ -11,6 +11,7 @@ pub mod detect;
 pub mod digest;
 pub mod document;
 mod error;
+mod escape;
 mod executor;
 pub mod files;
 mod hooks;

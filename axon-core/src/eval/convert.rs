@@ -1,37 +1,8 @@
 //! Gives a value a type that it fits, and checks that type's bounds and conditions.
 
-use std::fmt::{self, Write};
-
-use serde::{Deserialize, Serialize};
-
-use super::Evaluator;
-use crate::ir::{Program, Rule, TypeId, TypeKind};
+use super::{Evaluator, Path, Violation};
+use crate::ir::{Program, Rule, Type, TypeId, TypeKind};
 use crate::value::{Text, Value};
-
-/// One way in which a value fails a check.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Violation {
-    /// Where in the value, such as `risks[2].score`; empty for the whole.
-    pub path: String,
-    /// What is wrong.
-    pub message: String,
-}
-
-impl Violation {
-    /// A violation at a path.
-    pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), message: message.into() }
-    }
-}
-
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.path.as_str() {
-            "" => f.write_str(&self.message),
-            path => write!(f, "`{path}`: {}", self.message),
-        }
-    }
-}
 
 /// The value in the representation of a type that it fits. Text keeps its standing and place.
 pub fn convert(program: &Program, value: &Value, ty: TypeId) -> Value {
@@ -64,9 +35,9 @@ pub fn convert(program: &Program, value: &Value, ty: TypeId) -> Value {
 /// The bounds and `where` conditions that a value breaks, at every depth.
 pub fn violations(program: &Program, value: &Value, ty: TypeId) -> Vec<Violation> {
     let mut found = Vec::new();
-    walk(program, value, ty, &mut Vec::new(), &mut |value, ty, path| {
+    walk(program, value, ty, &Path::WHOLE, &mut |value, ty, path| {
         let name = &program[ty].name;
-        let mut fail = |message| found.push(Violation::new(show(path), message));
+        let mut fail = |message| found.push(path.violation(message));
         match (&program[ty].kind, value.as_float()) {
             (TypeKind::Float(_), Some(number)) if !number.is_finite() => {
                 fail(format!("a `{name}` must be a finite number, not {number}"));
@@ -99,57 +70,42 @@ pub fn for_each_rule(
     ty: TypeId,
     mut visit: impl FnMut(&Value, TypeId, String),
 ) {
-    walk(program, value, ty, &mut Vec::new(), &mut |value, ty, path| {
+    walk(program, value, ty, &Path::WHOLE, &mut |value, ty, path| {
         if !program[ty].rules.is_empty() || matches!(program[ty].kind, TypeKind::Extern(_)) {
-            visit(value, ty, show(path));
+            visit(value, ty, path.to_string());
         }
     });
 }
 
-enum Segment<'a> {
-    Field(&'a str),
-    Index(usize),
-}
-
-fn show(path: &[Segment<'_>]) -> String {
-    let mut text = String::new();
-    for segment in path {
-        let _ = match segment {
-            Segment::Field(name) if text.is_empty() => write!(text, "{name}"),
-            Segment::Field(name) => write!(text, ".{name}"),
-            Segment::Index(index) => write!(text, "[{index}]"),
-        };
-    }
-    text
-}
-
-fn walk<'a>(
-    program: &'a Program,
+/// Visits each part of a value whose type has something to check beyond its shape.
+fn walk(
+    program: &Program,
     value: &Value,
     ty: TypeId,
-    path: &mut Vec<Segment<'a>>,
-    visit: &mut impl FnMut(&Value, TypeId, &[Segment<'a>]),
+    path: &Path<'_>,
+    visit: &mut dyn FnMut(&Value, TypeId, &Path<'_>),
 ) {
+    let Type { kind, rules, .. } = &program[ty];
     if matches!(value, Value::Null) {
         return;
     }
-    visit(value, ty, path);
-    match (&program[ty].kind, value) {
+    if !rules.is_empty()
+        || matches!(kind, TypeKind::Float(_) | TypeKind::Integer(Some(_)) | TypeKind::Extern(_))
+    {
+        visit(value, ty, path);
+    }
+    match (kind, value) {
         (TypeKind::Optional(inner) | TypeKind::Uncertain(inner), _) => {
             walk(program, value, *inner, path, visit);
         }
         (TypeKind::List(item), Value::List(items)) => {
             for (index, value) in items.iter().enumerate() {
-                path.push(Segment::Index(index));
-                walk(program, value, *item, path, visit);
-                path.pop();
+                walk(program, value, *item, &Path::Index(path, index), visit);
             }
         }
         (TypeKind::Record(fields), Value::Record(values)) => {
             for (field, (_, value)) in fields.iter().zip(values.iter()) {
-                path.push(Segment::Field(&field.name));
-                walk(program, value, field.ty, path, visit);
-                path.pop();
+                walk(program, value, field.ty, &Path::Field(path, &field.name), visit);
             }
         }
         _ => {}

@@ -2,13 +2,15 @@
 
 mod convert;
 mod operators;
+mod path;
 
 use std::time::Duration;
 
 use crate::ir::{BinaryOp, Expr, ExprId, Program, Slot, Standing, TypeId};
 use crate::value::{Text, Value};
 
-pub use convert::{Violation, convert, for_each_rule, violations};
+pub use convert::{convert, for_each_rule, violations};
+pub use path::{Path, Violation};
 
 /// What an expression may read.
 pub struct Evaluator<'a> {

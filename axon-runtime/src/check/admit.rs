@@ -1,17 +1,17 @@
 //! Makes a value of a type from JSON, and finds each of its quotes.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use axon_core::eval::Violation;
+use arcstr::ArcStr;
+use axon_core::eval::{Path, Violation};
 use axon_core::ir::{Field, Program, Standing, Str, TextKind, TypeId, TypeKind};
 use axon_core::value::{Citation, CitedFact, Text, Value, parse_duration};
 use serde::Deserialize;
-use serde_json::{Map, Value as Json};
 
 use super::evidence::{Evidence, Ground};
-use super::path::Path;
 use super::rules;
-use crate::decode::{Repair, Shape};
+use crate::decode::{Data, Member, Repair, Shape};
 use crate::program::Module;
 use crate::prompt::schema::{Form, ValueSchema};
 use crate::{Error, ErrorKind, Failure};
@@ -20,6 +20,8 @@ pub(crate) struct Reader<'a> {
     program: &'a Program,
     /// Where quotes are looked for. With none, the JSON is the caller's, and has whole citations.
     evidence: Option<&'a Evidence>,
+    /// The reply that the JSON borrows from, whose text the value can share.
+    reply: ArcStr,
     violations: Vec<Violation>,
     /// The quotes that were found.
     pub citations: Vec<Citation>,
@@ -38,17 +40,27 @@ pub(crate) struct Origin<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(program: &'a Program, evidence: Option<&'a Evidence>) -> Self {
-        Self { program, evidence, violations: Vec::new(), citations: Vec::new() }
+        Self {
+            program,
+            evidence,
+            reply: ArcStr::new(),
+            violations: Vec::new(),
+            citations: Vec::new(),
+        }
+    }
+
+    pub fn of_reply(self, reply: ArcStr) -> Self {
+        Self { reply, ..self }
     }
 
     /// The value, or all that is wrong with it. Bounds and `where` rules are not looked at.
     pub fn read(
         &mut self,
-        json: Json,
+        json: &Data,
         ty: TypeId,
         origin: Origin<'_>,
     ) -> Result<Value, Vec<Violation>> {
-        let value = self.part(json, ty, origin, &Path::Root(""));
+        let value = self.part(json, ty, origin, &Path::WHOLE);
         if self.violations.is_empty() {
             Ok(value)
         } else {
@@ -56,7 +68,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn part(&mut self, json: Json, ty: TypeId, origin: Origin<'_>, path: &Path<'_>) -> Value {
+    fn part(&mut self, json: &Data, ty: TypeId, origin: Origin<'_>, path: &Path<'_>) -> Value {
         self.try_part(json, ty, origin, path).unwrap_or_else(|message| {
             self.violations.push(path.violation(message));
             Value::Null
@@ -65,7 +77,7 @@ impl<'a> Reader<'a> {
 
     fn try_part(
         &mut self,
-        json: Json,
+        json: &Data,
         ty: TypeId,
         origin: Origin<'_>,
         path: &Path<'_>,
@@ -74,7 +86,7 @@ impl<'a> Reader<'a> {
         let inner = Origin { include: &[], ..origin };
         let expected = |found: &str| format!("expected a `{}`, found {found}", program[ty].name);
         Ok(match (&program[ty].kind, json) {
-            (TypeKind::Optional(_), Json::Null) => Value::Null,
+            (TypeKind::Optional(_), Data::Null) => Value::Null,
             (TypeKind::Optional(ty), json) => self.part(json, *ty, origin, path),
             (TypeKind::Uncertain(ty), json) => {
                 let doubted =
@@ -82,91 +94,99 @@ impl<'a> Reader<'a> {
                 self.part(json, *ty, doubted, path)
             }
             (TypeKind::Text(TextKind::FactualClaim), fact) if origin.needs_evidence => {
-                self.fact(&fact, Ground::Plain)?.claim().into()
+                self.fact(fact, Ground::Plain)?.claim().into()
             }
-            (TypeKind::Text(kind), Json::String(text)) => Text::from(text)
+            (TypeKind::Text(kind), Data::Text(text)) => self
+                .text(text)
                 .tainted(origin.standing.max(kind.label().unwrap_or_default()))
                 .into(),
             (TypeKind::CitedFact, fact) => {
-                Value::Cited(Arc::new(self.fact(&fact, Ground::Original)?))
+                Value::Cited(Arc::new(self.fact(fact, Ground::Original)?))
             }
-            (TypeKind::Integer(_), Json::Number(number)) => {
+            (TypeKind::Integer(_), Data::Number(number)) => {
                 // Spreadsheets and data frames write 2 as 2.0. Past 2^53 a float is not exact.
                 let is_whole = |float: &f64| float.fract() == 0.0 && float.abs() < 2_f64.powi(53);
                 let whole =
                     number.as_i64().or_else(|| Some(number.as_f64().filter(is_whole)? as i64));
                 Value::Integer(whole.ok_or_else(|| expected(&number.to_string()))?)
             }
-            (TypeKind::Float(_), Json::Number(number)) => {
+            (TypeKind::Float(_), Data::Number(number)) => {
                 Value::Float(number.as_f64().ok_or_else(|| expected(&number.to_string()))?)
             }
-            (TypeKind::Boolean, Json::Bool(value)) => Value::Boolean(value),
-            (TypeKind::Duration, Json::String(text)) => Value::Duration(
-                parse_duration(&text)
+            (TypeKind::Boolean, Data::Boolean(value)) => Value::Boolean(*value),
+            (TypeKind::Duration, Data::Text(text)) => Value::Duration(
+                parse_duration(text)
                     .ok_or("expected a number and a unit (ms s m h d), as in 30d")?,
             ),
-            (TypeKind::Enum(variants), Json::String(word)) => variant(variants, &word)?,
-            (TypeKind::List(item), Json::Array(items)) => Value::List(
-                (items.into_iter().enumerate())
+            (TypeKind::Enum(variants), Data::Text(word)) => variant(variants, word)?,
+            (TypeKind::List(item), Data::List(items)) => Value::List(
+                (items.iter().enumerate())
                     .map(|(index, json)| self.part(json, *item, inner, &Path::Index(path, index)))
                     .collect(),
             ),
-            (TypeKind::Record(fields), Json::Object(found)) => {
+            (TypeKind::Record(fields), Data::Object(found)) => {
                 self.record(fields, found, origin, path)
             }
-            (TypeKind::EntityMap, Json::Object(found)) => entity_map(found, origin.standing)?,
+            (TypeKind::EntityMap, Data::Object(found)) => entity_map(found, origin.standing)?,
             (TypeKind::Conversation, turns) => {
                 let mut turns: Vec<crate::Turn> =
-                    Vec::deserialize(turns).map_err(|e| e.to_string())?;
+                    Vec::deserialize(turns.to_json()).map_err(|e| e.to_string())?;
                 for turn in &mut turns {
                     turn.content = std::mem::take(&mut turn.content).tainted(origin.standing);
                 }
                 Value::Conversation(turns.into())
             }
             (TypeKind::Extern(_), json) if !json.is_null() => {
-                Value::Extern(Arc::new(json), origin.standing)
+                Value::Extern(Arc::new(json.to_json()), origin.standing)
             }
-            (_, other) => return Err(expected(kind_of(&other))),
+            (_, other) => return Err(expected(kind_of(other))),
         })
+    }
+
+    fn text(&self, text: &str) -> Text {
+        self.reply.try_substr_from(text).map_or_else(|| text.into(), Text::from)
     }
 
     fn record(
         &mut self,
         fields: &[Field],
-        mut found: Map<String, Json>,
+        found: &[Member],
         origin: Origin<'_>,
         path: &Path<'_>,
     ) -> Value {
         // The decoder gives the keys in the fields' order, which saves looking each one up.
-        let in_order = found.keys().map(String::as_str).eq(fields.iter().map(|f| &*f.name));
-        let mut ordered = in_order.then(|| std::mem::take(&mut found).into_values());
-        let read = |field: &Field| {
-            let is_asked = origin.include.is_empty() || origin.include.contains(&field.name);
-            let json = match &mut ordered {
-                Some(values) => values.next(),
-                None => found.swap_remove(&*field.name),
+        let in_order = found.iter().map(|(key, _)| key).eq(fields.iter().map(|field| &field.name));
+        let mut by_key: Option<HashMap<_, _>> =
+            (!in_order).then(|| found.iter().map(|(key, json)| (&**key, json)).collect());
+        let inner = Origin { include: &[], ..origin };
+        let read = |(index, field): (usize, &Field)| {
+            let json = match &mut by_key {
+                Some(by_key) => by_key.remove(&*field.name).unwrap_or(&Data::Null),
+                None => &found[index].1,
             };
-            let json = match json {
-                _ if !is_asked => {
-                    return (field.name.clone(), empty(self.program, field.ty).unwrap_or_default());
-                }
-                json => json.unwrap_or_default(),
+            let value = if origin.include.is_empty() || origin.include.contains(&field.name) {
+                self.part(json, field.ty, inner, &Path::Field(path, &field.name))
+            } else {
+                empty(self.program, field.ty).unwrap_or_default()
             };
-            let inner = Origin { include: &[], ..origin };
-            (field.name.clone(), self.part(json, field.ty, inner, &Path::Field(path, &field.name)))
+            (field.name.clone(), value)
         };
-        let record = Value::Record(fields.iter().map(read).collect());
-        let unknown =
-            found.keys().map(|key| Path::Field(path, key).violation("there is no such field"));
-        self.violations.extend(unknown);
+        let record = Value::Record(fields.iter().enumerate().map(read).collect());
+        if let Some(unknown) = by_key {
+            for (key, _) in found.iter().filter(|(key, _)| unknown.contains_key(&**key)) {
+                self.violations.push(Path::Field(path, key).violation("there is no such field"));
+            }
+        }
         record
     }
 
-    fn fact(&mut self, json: &Json, ground: Ground) -> Result<CitedFact, String> {
+    fn fact(&mut self, json: &Data, ground: Ground) -> Result<CitedFact, String> {
         let Some(evidence) = self.evidence else {
-            return CitedFact::deserialize(json).map_err(|why| format!("not a `CitedFact`: {why}"));
+            return CitedFact::deserialize(json.to_json())
+                .map_err(|why| format!("not a `CitedFact`: {why}"));
         };
-        let (Some(quote), Some(claim)) = (json["quote"].as_str(), json["claim"].as_str()) else {
+        let (Some(quote), Some(claim)) = (json.get("quote").as_str(), json.get("claim").as_str())
+        else {
             return Err("expected an object with a `quote` and a `claim`".into());
         };
         if claim.trim().is_empty() {
@@ -196,23 +216,24 @@ pub(super) fn variant(variants: &[axon_core::ir::Variant], word: &str) -> Result
     })
 }
 
-fn entity_map(found: Map<String, Json>, standing: Standing) -> Result<Value, String> {
-    let entry = |(key, texts): (String, Json)| {
-        let texts = Vec::<Text>::deserialize(texts).map_err(|why| format!("`{key}`: {why}"))?;
+fn entity_map(found: &[Member], standing: Standing) -> Result<Value, String> {
+    let entry = |(key, texts): &Member| {
+        let texts =
+            Vec::<Text>::deserialize(texts.to_json()).map_err(|why| format!("`{key}`: {why}"))?;
         let texts = texts.into_iter().map(|text| Value::from(text.tainted(standing)));
-        Ok((Str::from(key), Value::List(texts.collect())))
+        Ok((Str::from(key.to_string()), Value::List(texts.collect())))
     };
-    found.into_iter().map(entry).collect::<Result<_, String>>().map(Value::Record)
+    found.iter().map(entry).collect::<Result<_, String>>().map(Value::Record)
 }
 
-fn kind_of(json: &Json) -> &'static str {
+fn kind_of(json: &Data) -> &'static str {
     match json {
-        Json::Null => "nothing",
-        Json::Bool(_) => "a Boolean",
-        Json::Number(_) => "a number",
-        Json::String(_) => "text",
-        Json::Array(_) => "a list",
-        Json::Object(_) => "an object",
+        Data::Null => "nothing",
+        Data::Boolean(_) => "a Boolean",
+        Data::Number(_) => "a number",
+        Data::Text(_) => "text",
+        Data::List(_) => "a list",
+        Data::Object(_) => "an object",
     }
 }
 
@@ -239,7 +260,7 @@ pub(crate) fn bare_reply(
         evidence.add_text("source", super::arguments::place(source.clone(), &"source"));
     }
     let mut reader = Reader::new(&module.ir, Some(&evidence));
-    let value = reader.read(decoded.value, ty, Origin::default()).map_err(failed)?;
+    let value = reader.read(&decoded.value.into(), ty, Origin::default()).map_err(failed)?;
     match rules::check(module, &value, ty).violations {
         broken if broken.is_empty() => Ok((value, decoded.repairs)),
         broken => Err(failed(broken)),

@@ -3,13 +3,12 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use axon_core::eval::Violation;
+use axon_core::eval::{Path, Violation};
 use axon_core::ir::{self, Program, Standing, TextKind, TypeId, TypeKind};
 use axon_core::value::{Source, Text, Turn, Value};
 use serde_json::Value as Json;
 
 use super::admit::{Origin, Reader, variant};
-use super::path::Path;
 use crate::program::Module;
 use crate::{Error, ErrorKind, Failure, Inputs};
 
@@ -60,7 +59,7 @@ pub(crate) fn from_text(module: &Module, ty: TypeId, text: Text) -> Result<Value
 }
 
 pub(crate) fn from_json(module: &Module, ty: TypeId, json: Json) -> Result<Value, Error> {
-    Reader::new(&module.ir, None).read(json, ty, Origin::default()).map_err(refused)
+    Reader::new(&module.ir, None).read(&json.into(), ty, Origin::default()).map_err(refused)
 }
 
 pub(crate) fn refused(violations: impl IntoIterator<Item = Violation>) -> Error {

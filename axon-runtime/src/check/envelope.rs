@@ -5,17 +5,16 @@ use std::sync::LazyLock;
 use serde_json::{Value as Json, json};
 
 use super::filler::{Fillers, is_no_answer};
-use crate::decode::{DecodeError, Decoded, Repair, Shape};
-use crate::model::ModelResponse;
+use crate::decode::{Data, DecodeError, Repair, Shape};
 use crate::prompt::Plan;
 
 /// A reply in the right form. Nothing that it says has been checked.
 #[derive(Debug, Default)]
-pub(crate) struct Envelope {
-    pub reasoning: Option<Json>,
+pub(crate) struct Envelope<'a> {
+    pub reasoning: Data<'a>,
     pub quotes: Vec<String>,
     pub conflicts: Vec<String>,
-    pub value: Json,
+    pub value: Data<'a>,
     pub confidence: Option<f64>,
     pub declined: Option<Decline>,
     pub repairs: Vec<Repair>,
@@ -36,21 +35,16 @@ static DECLINED: LazyLock<Shape> = LazyLock::new(|| {
     Shape::new(&json!({ "type": "object", "properties": declined, "required": ["declined"] }))
 });
 
-pub(crate) fn open(
-    plan: &Plan,
-    response: &ModelResponse,
-    fillers: &mut Fillers<'_>,
-) -> Result<Envelope, DecodeError> {
-    let decode = |shape: &Shape| shape.read(response);
-    let mut envelope = match decode(&plan.shape) {
+pub(crate) fn open<'a>(plan: &'a Plan, reply: &'a str, fillers: &mut Fillers<'_>) -> Result<Envelope<'a>, DecodeError> {
+    let mut envelope = match plan.shape.read(reply) {
         Ok(decoded) => unpack(plan, decoded),
         Err(fault) if fault.is_cut_off() => return Err(fault),
         // A model that declines often leaves the rest out, and must not be asked again for it.
-        Err(fault) => match decode(&DECLINED).ok().and_then(|said| decline(plan, &said.value)) {
+        Err(fault) => match DECLINED.read(reply).ok().and_then(|(said, _)| decline(plan, &said)) {
             Some(declined) => Envelope { declined: Some(declined), ..Envelope::default() },
-            None if is_no_answer(&response.said()) => Envelope::default(),
-            None if may_be_bare(plan, response) => {
-                let Decoded { value, repairs } = decode(plan.bare_shape()).map_err(|_| fault)?;
+None if is_no_answer(reply) => Envelope::default(),
+None if may_be_bare(plan, reply) => {
+let (value, repairs) = plan.bare_shape().read(reply).map_err(|_| fault)?;
                 Envelope { value, repairs, ..Envelope::default() }
             }
             None => return Err(fault),
@@ -59,29 +53,26 @@ pub(crate) fn open(
     if envelope.value.is_null() || fillers.declines(&envelope.value) {
         envelope.declined.get_or_insert(Decline::NoAnswer(None));
     }
-    let reported = response.confidence.filter(|figure| (0.0..=1.0).contains(figure));
-    envelope.confidence = envelope.confidence.or(reported);
     Ok(envelope)
 }
 
-fn unpack(plan: &Plan, Decoded { mut value, repairs }: Decoded) -> Envelope {
-    let declined = decline(plan, &value);
-    let mut take = |key| value.get_mut(key).map(Json::take);
-    let texts = |list: Option<Json>| list.and_then(|list| serde_json::from_value(list).ok());
+fn unpack<'a>(plan: &Plan, (mut reply, repairs): (Data<'a>, Vec<Repair>)) -> Envelope<'a> {
+    let texts =
+        |key| reply.get(key).items().iter().filter_map(Data::as_str).map(Into::into).collect();
     Envelope {
-        reasoning: take("reasoning"),
-        quotes: texts(take("quotes")).unwrap_or_default(),
-        conflicts: texts(take("conflicts")).unwrap_or_default(),
-        value: take("value").unwrap_or_default(),
-        confidence: take("confidence").and_then(|figure| figure.as_f64()),
-        declined,
+        declined: decline(plan, &reply),
+        quotes: texts("quotes"),
+        conflicts: texts("conflicts"),
+        confidence: reply.get("confidence").to_json().as_f64(),
+        reasoning: reply.take("reasoning"),
+        value: reply.take("value"),
         repairs,
     }
 }
 
-fn decline(plan: &Plan, reply: &Json) -> Option<Decline> {
-    let reason = match &reply["declined"] {
-        Json::Bool(true) => "it gave no reason",
+fn decline(plan: &Plan, reply: &Data) -> Option<Decline> {
+    let reason = match reply.get("declined") {
+        Data::Boolean(true) => "it gave no reason",
         said => said.as_str()?.trim(),
     };
     let is = |word: &str| reason.eq_ignore_ascii_case(word);
@@ -92,7 +83,7 @@ fn decline(plan: &Plan, reply: &Json) -> Option<Decline> {
     } else if !plan.refusals.is_empty() {
         // Any other reason may be a refusal, which must not pass for an empty list.
         Some(Decline::Refused(reason.to_owned()))
-    } else if is_blank(&reply["value"]) {
+    } else if is_blank(reply.get("value")) {
         Some(Decline::NoAnswer(Some(reason.to_owned())))
     } else {
         Some(Decline::Unusable(format!("the reply has a value, and yet declines: {reason}")))
@@ -100,13 +91,13 @@ fn decline(plan: &Plan, reply: &Json) -> Option<Decline> {
 }
 
 /// Whether JSON says nothing.
-pub(crate) fn is_blank(json: &Json) -> bool {
+pub(crate) fn is_blank(json: &Data) -> bool {
     match json {
-        Json::Null => true,
-        Json::String(text) => text.trim().is_empty(),
-        Json::Array(items) => items.iter().all(is_blank),
-        Json::Object(fields) => fields.values().all(is_blank),
-        Json::Bool(_) | Json::Number(_) => false,
+        Data::Null => true,
+        Data::Text(text) => text.trim().is_empty(),
+        Data::List(items) => items.iter().all(is_blank),
+        Data::Object(members) => members.iter().all(|(_, json)| is_blank(json)),
+        Data::Boolean(_) | Data::Number(_) => false,
     }
 }
 
@@ -151,8 +142,7 @@ fn may_be_refusal(text: &str) -> bool {
 }
 
 /// Whether a reply may be the value with no envelope around it, and not a broken envelope.
-fn may_be_bare(plan: &Plan, response: &ModelResponse) -> bool {
-    let text = &*response.said();
+fn may_be_bare(plan: &Plan, text: &str) -> bool {
     let has_key = |key: &str| {
         let is_key =
             |(at, _)| text[at + key.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':');

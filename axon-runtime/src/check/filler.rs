@@ -3,11 +3,11 @@
 //! A phrase is no filler if the step was shown it: a form may say "N/A", and a question may ask
 //! for it.
 
-use axon_core::eval::Violation;
+use axon_core::eval::{Path, Violation};
 use axon_core::value::Value;
 use serde_json::Value as Json;
 
-use super::path::Path;
+use crate::decode::Data;
 use crate::prompt::outline::{CLAIM_HINT, QUOTE_HINT};
 use crate::prompt::{Given, Plan};
 
@@ -46,13 +46,13 @@ impl<'a> Fillers<'a> {
     }
 
     /// Whether a whole value is a way to decline.
-    pub fn declines(&mut self, value: &Json) -> bool {
+    pub fn declines(&mut self, value: &Data) -> bool {
         self.filler(&NO_ANSWER, value).is_some()
     }
 
     /// A violation for each text in a value that stands in for an answer.
-    pub fn find(&mut self, value: &Json) -> Vec<Violation> {
-        let (mut found, root) = (Vec::new(), Path::Root(""));
+    pub fn find(&mut self, value: &Data) -> Vec<Violation> {
+        let (mut found, root) = (Vec::new(), Path::WHOLE);
         if value.as_str().is_some_and(|text| text.trim().is_empty()) {
             found.push(root.violation("the answer is empty"));
         }
@@ -60,13 +60,14 @@ impl<'a> Fillers<'a> {
         found
     }
 
-    fn search(&mut self, json: &Json, path: &Path<'_>, found: &mut Vec<Violation>) {
+    fn search(&mut self, json: &Data, path: &Path<'_>, found: &mut Vec<Violation>) {
         match json {
-            Json::Array(items) => (items.iter().enumerate())
+            Data::List(items) => (items.iter().enumerate())
                 .for_each(|(at, item)| self.search(item, &Path::Index(path, at), found)),
-            Json::Object(fields) if as_fact(json).is_none() => (fields.iter())
+            Data::Object(fields) if as_fact(json).is_none() => (fields.iter())
                 .for_each(|(key, part)| self.search(part, &Path::Field(path, key), found)),
-            _ => {
+            Data::Null | Data::Boolean(_) | Data::Number(_) => {}
+            Data::Text(_) | Data::Object(_) => {
                 let phrase = self.filler(&NO_ANSWER, json).or_else(|| self.filler(&HINTS, json));
                 found.extend(phrase.map(|phrase| {
                     path.violation(format!(
@@ -78,7 +79,7 @@ impl<'a> Fillers<'a> {
     }
 
     /// The one of these phrases that a text, or the claim of a fact, is.
-    fn filler(&mut self, phrases: &[&'static str], json: &Json) -> Option<&'static str> {
+    fn filler(&mut self, phrases: &[&'static str], json: &Data) -> Option<&'static str> {
         let (quote, text) = as_fact(json).unzip();
         let phrase = among(phrases, text.or(json.as_str())?)?;
         let schema = &self.plan.value;
@@ -111,9 +112,9 @@ fn among(phrases: &[&'static str], text: &str) -> Option<&'static str> {
 }
 
 /// The quote and the claim.
-fn as_fact(json: &Json) -> Option<(&str, &str)> {
-    let fields = json.as_object().filter(|fields| fields.len() == 2)?;
-    Some((fields.get("quote")?.as_str()?, fields.get("claim")?.as_str()?))
+fn as_fact<'a>(json: &'a Data) -> Option<(&'a str, &'a str)> {
+    let fact = (json.get("quote").as_str()?, json.get("claim").as_str()?);
+    matches!(json, Data::Object(fields) if fields.len() == 2).then_some(fact)
 }
 
 /// Whether a text has a phrase as whole words.

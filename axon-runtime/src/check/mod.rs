@@ -5,6 +5,5 @@ pub(crate) mod arguments;
 pub(crate) mod envelope;
 pub(crate) mod evidence;
 pub(crate) mod filler;
-mod path;
 pub(crate) mod rules;
 pub(crate) mod standards;

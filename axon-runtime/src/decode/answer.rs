@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::data::Data;
 use super::error::{DecodeError, excerpt};
 use super::fit::{self, Fitted};
-use super::node::{Node, same};
+use super::node::Node;
 use super::parse::{self, Fault, Parsed, is_space};
 use super::repair::{Repair, Repairs};
 use super::rule::{Rule, Rules};
@@ -14,7 +15,7 @@ use super::string::is_opener;
 const FENCE: &str = "```";
 const TWO_ANSWERS: &str = "the reply gives two different answers; give exactly one";
 
-pub(super) fn decode(rules: &Rules, reply: &str) -> Result<Fitted, DecodeError> {
+pub(super) fn decode<'a>(rules: &'a Rules, reply: &'a str) -> Result<Fitted<'a>, DecodeError> {
     let text = reply.trim_matches(is_space);
     // The fast path. It also keeps marks and brackets inside a bare string from being scanned.
     if let Some((node, repairs)) = parse::whole(text)
@@ -45,7 +46,11 @@ pub(super) fn decode(rules: &Rules, reply: &str) -> Result<Fitted, DecodeError> 
 }
 
 /// Fits the value that a reply offers as its answer.
-fn conform(rules: &Rules, node: &Node, repairs: Repairs) -> Result<Fitted, DecodeError> {
+fn conform<'a>(
+    rules: &'a Rules,
+    node: &Node<'a>,
+    repairs: Repairs,
+) -> Result<Fitted<'a>, DecodeError> {
     if node.is_unfilled_form() {
         return Err(DecodeError::whole("the reply repeats the format; put real values in it"));
     }
@@ -58,7 +63,7 @@ struct Search<'a> {
     /// The byte after the thinking that the reply starts with.
     start: usize,
     thought: bool,
-    answer: Option<Fitted>,
+    answer: Option<Fitted<'a>>,
     /// Where the answer starts and ends.
     span: (usize, usize),
     /// Whether `[]` or `{}` was offered in passing.
@@ -80,7 +85,7 @@ impl<'a> Search<'a> {
 
     fn consider(
         &mut self,
-        rules: &Rules,
+        rules: &'a Rules,
         scanner: &Scanner,
         text: &str,
         start: usize,
@@ -99,7 +104,7 @@ impl<'a> Search<'a> {
         }
         let fitted = (!node.is_unfilled_form()).then(|| fit::attempt(rules, &node, parsed.repairs));
         match (fitted.flatten(), &mut self.answer) {
-            (Some((value, _)), Some((first, repairs))) if same(first, &value) => {
+            (Some((value, _)), Some((first, repairs))) if first.is_same(&value) => {
                 repairs.add(Repair::RepeatedAnswer);
             }
             (Some(_), Some(_)) => self.failure = Some(DecodeError::whole(TWO_ANSWERS)),
@@ -111,7 +116,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn finish(self, rules: &Rules, text: &str) -> Result<Fitted, DecodeError> {
+    fn finish(self, rules: &'a Rules, text: &'a str) -> Result<Fitted<'a>, DecodeError> {
         let visible = text[self.start..].trim_matches(is_space);
         let (inner, mut repairs) = unframe(visible);
         // Brackets inside a lone string are its content, whatever the scan made of them.
@@ -162,9 +167,8 @@ fn has_other_frame(visible: &str, search: &Search) -> bool {
         && outside().any(|prose| prose.contains(['{', '[']))
 }
 
-fn is_empty(value: &Value) -> bool {
-    value.as_array().is_some_and(Vec::is_empty)
-        || value.as_object().is_some_and(|map| map.is_empty())
+fn is_empty(value: &Data) -> bool {
+    *value == Data::List(Vec::new()) || *value == Data::Object(Vec::new())
 }
 
 /// Whether a value has a line to itself, or ends one after a colon.
@@ -217,7 +221,11 @@ fn unframe(text: &str) -> (&str, Repairs) {
 
 /// Reads a reply that has no list or object. All of it must be the value: to take `42` from
 /// "not 42" would be a guess.
-fn scalar(rules: &Rules, text: &str, mut repairs: Repairs) -> Result<Fitted, DecodeError> {
+fn scalar<'a>(
+    rules: &'a Rules,
+    text: &'a str,
+    mut repairs: Repairs,
+) -> Result<Fitted<'a>, DecodeError> {
     if text.is_empty() {
         return Err(DecodeError::whole(format!(
             "the reply has no answer; expected {}",

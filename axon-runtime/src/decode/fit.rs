@@ -1,15 +1,15 @@
 //! Holds a parsed value against the rules, changing its form where that cannot change its meaning.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::ops::RangeInclusive;
 
-use axon_core::eval::Violation;
-use serde_json::{Map, Number, Value};
+use axon_core::eval::{Path, Violation};
+use serde_json::Number;
 
+use super::data::Data;
 use super::error::{DecodeError, excerpt};
 use super::names::{fold, is_neutral, may_wrap};
-use super::node::{Node, same};
+use super::node::Node;
 use super::repair::{Repair, Repairs};
 use super::rule::{ANY, Choice, Limit, List, Rule, RuleId, Rules};
 use super::{MAX_DEPTH, number, parse};
@@ -17,10 +17,14 @@ use super::{MAX_DEPTH, number, parse};
 const MAX_VIOLATIONS: usize = 20;
 
 /// A value that fits, and the repairs that it took.
-pub(super) type Fitted = (Value, Repairs);
+pub(super) type Fitted<'a> = (Data<'a>, Repairs);
 
 /// The value in the schema's form, or everything that is wrong with it.
-pub(super) fn conform(rules: &Rules, node: &Node, repairs: Repairs) -> Result<Fitted, DecodeError> {
+pub(super) fn conform<'a>(
+    rules: &'a Rules,
+    node: &Node<'a>,
+    repairs: Repairs,
+) -> Result<Fitted<'a>, DecodeError> {
     let mut fitter = Fitter::new(rules, node, repairs, false);
     match fitter.run(node) {
         Some(fitted) => Ok(fitted),
@@ -32,35 +36,16 @@ pub(super) fn conform(rules: &Rules, node: &Node, repairs: Repairs) -> Result<Fi
 }
 
 /// Like [`conform`], without the cost of saying why not.
-pub(super) fn attempt(rules: &Rules, node: &Node, repairs: Repairs) -> Option<Fitted> {
+pub(super) fn attempt<'a>(
+    rules: &'a Rules,
+    node: &Node<'a>,
+    repairs: Repairs,
+) -> Option<Fitted<'a>> {
     Fitter::new(rules, node, repairs, true).run(node)
 }
 
-/// Where a value is, as a chain up the stack that is spelled out only on failure.
-#[derive(Clone, Copy)]
-pub(super) enum Path<'a> {
-    Root,
-    Key(&'a Path<'a>, &'a str),
-    Index(&'a Path<'a>, usize),
-}
-
-impl Path<'_> {
-    fn spell(&self) -> String {
-        match *self {
-            Self::Root => String::new(),
-            Self::Key(Self::Root, key) => excerpt(key),
-            Self::Key(parent, key) => parent.spell() + "." + &excerpt(key),
-            Self::Index(parent, index) => {
-                let mut path = parent.spell();
-                let _ = write!(path, "[{index}]");
-                path
-            }
-        }
-    }
-}
-
-pub(super) struct Fitter<'r> {
-    pub rules: &'r Rules,
+pub(super) struct Fitter<'a> {
+    pub rules: &'a Rules,
     pub repairs: Repairs,
     /// Whether a failure goes unexplained, as it does while an alternative is only being tried.
     pub quiet: bool,
@@ -70,20 +55,20 @@ pub(super) struct Fitter<'r> {
     depth: usize,
 }
 
-impl<'r> Fitter<'r> {
-    fn new(rules: &'r Rules, node: &Node, repairs: Repairs, quiet: bool) -> Self {
+impl<'a> Fitter<'a> {
+    fn new(rules: &'a Rules, node: &Node, repairs: Repairs, quiet: bool) -> Self {
         let fuel = (node.size() + 8).saturating_mul(16 + 4 * rules.widest_union);
         Self { rules, repairs, quiet, violations: Vec::new(), fuel, depth: 0 }
     }
 
-    fn run(&mut self, node: &Node) -> Option<Fitted> {
-        let value = self.fit(node, self.rules.root, &Path::Root)?;
+    fn run(&mut self, node: &Node<'a>) -> Option<Fitted<'a>> {
+        let value = self.fit(node, self.rules.root, &Path::WHOLE)?;
         (self.fuel > 0).then_some((value, self.repairs))
     }
 
     pub fn fail<T>(&mut self, path: &Path, message: impl FnOnce() -> String) -> Option<T> {
         if self.wants_more_failures() {
-            self.violations.push(Violation::new(path.spell(), message()));
+            self.violations.push(path.violation(message()));
         }
         None
     }
@@ -99,7 +84,7 @@ impl<'r> Fitter<'r> {
         })
     }
 
-    pub fn fit(&mut self, node: &Node, id: RuleId, path: &Path) -> Option<Value> {
+    pub fn fit(&mut self, node: &Node<'a>, id: RuleId, path: &Path) -> Option<Data<'a>> {
         let work = match node {
             Node::Text(text) | Node::Number(text) => text.len(),
             Node::Object(entries) => entries.iter().map(|(key, _)| key.len() + 1).sum(),
@@ -123,13 +108,13 @@ impl<'r> Fitter<'r> {
         value
     }
 
-    fn fit_single(&mut self, node: &Node, id: RuleId, path: &Path) -> Option<Value> {
+    fn fit_single(&mut self, node: &Node<'a>, id: RuleId, path: &Path) -> Option<Data<'a>> {
         let rules = self.rules;
         match (&rules[id], node) {
             (Rule::Any, _) => self.any(node, path),
             (Rule::Never, _) => self.fail(path, || "no value is allowed here".into()),
-            (Rule::Null, Node::Null) => Some(Value::Null),
-            (Rule::Boolean, Node::Boolean(value)) => Some((*value).into()),
+            (Rule::Null, Node::Null) => Some(Data::Null),
+            (Rule::Boolean, Node::Boolean(value)) => Some(Data::Boolean(*value)),
             (Rule::Number { integer, bounds }, Node::Number(json)) => {
                 self.number(json, *integer, bounds, path)
             }
@@ -137,7 +122,7 @@ impl<'r> Fitter<'r> {
                 if *length != (0..=usize::MAX) {
                     self.count(text.chars().count(), length, "characters", path)?;
                 }
-                Some(text.as_ref().into())
+                Some(Data::Text(text.clone()))
             }
             (Rule::Choice(choice), _) => {
                 self.choice(node, choice).or_else(|| self.reshape(node, id, path))
@@ -150,23 +135,19 @@ impl<'r> Fitter<'r> {
         }
     }
 
-    fn any(&mut self, node: &Node, path: &Path) -> Option<Value> {
+    fn any(&mut self, node: &Node<'a>, path: &Path) -> Option<Data<'a>> {
         match node {
-            Node::Null => Some(Value::Null),
-            Node::Boolean(value) => Some((*value).into()),
+            Node::Null => Some(Data::Null),
+            Node::Boolean(value) => Some(Data::Boolean(*value)),
             Node::Number(json) => self.number(json, false, &[], path),
-            Node::Text(text) => Some(text.as_ref().into()),
+            Node::Text(text) => Some(Data::Text(text.clone())),
             Node::Word(_) => self.mismatch(node, ANY, path),
             Node::List(items) => self.list(
                 items,
                 &List { prefix: Vec::new(), items: ANY, length: 0..=usize::MAX },
                 path,
             ),
-            Node::Object(entries) => {
-                let mut map = Map::new();
-                entries.iter().try_for_each(|entry| self.insert(&mut map, entry, ANY, path))?;
-                Some(map.into())
-            }
+            Node::Object(entries) => self.map(entries.iter(), ANY, path).map(Data::Object),
         }
     }
 
@@ -176,7 +157,7 @@ impl<'r> Fitter<'r> {
         integer: bool,
         bounds: &[(Limit, Number)],
         path: &Path,
-    ) -> Option<Value> {
+    ) -> Option<Data<'a>> {
         let number = match if integer { number::integer(json) } else { number::any(json) } {
             Ok(number) => number,
             Err(why) => return self.fail(path, || format!("{} {why}", excerpt(json))),
@@ -193,7 +174,7 @@ impl<'r> Fitter<'r> {
                 return self.fail(path, || format!("must be {words} {bound}, but is {number}"));
             }
         }
-        Some(number.into())
+        Some(Data::Number(number))
     }
 
     fn count(
@@ -211,19 +192,18 @@ impl<'r> Fitter<'r> {
         self.fail(path, || format!("the number of {unit} must be {words} {bound}, but is {count}"))
     }
 
-    fn choice(&mut self, node: &Node, choice: &Choice) -> Option<Value> {
+    fn choice(&mut self, node: &Node<'a>, choice: &'a Choice) -> Option<Data<'a>> {
         let name = match node {
-            Node::Text(text) => text.as_ref(),
-            Node::Word(word) => word,
+            Node::Text(text) | Node::Word(text) => text.as_ref(),
             _ => {
                 let (value, repairs) = self.trial(node, ANY)?;
-                let chosen = choice.values.iter().find(|other| same(&value, other))?;
+                let chosen = choice.values.iter().find(|other| other.is_same(&value))?;
                 self.repairs.extend(repairs);
                 return Some(chosen.clone());
             }
         };
         let chosen = &choice.values[choice.names.find(name)?];
-        if chosen != name {
+        if chosen.as_str() != Some(name) {
             self.repairs.add(Repair::VariantSpelling);
         }
         if matches!(node, Node::Word(_)) {
@@ -232,7 +212,7 @@ impl<'r> Fitter<'r> {
         Some(chosen.clone())
     }
 
-    fn list(&mut self, items: &[Node], list: &List, path: &Path) -> Option<Value> {
+    fn list(&mut self, items: &[Node<'a>], list: &List, path: &Path) -> Option<Data<'a>> {
         let mut sound = self.count(items.len(), &list.length, "items", path).is_some();
         let mut values = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
@@ -243,11 +223,11 @@ impl<'r> Fitter<'r> {
                 None => return None,
             }
         }
-        sound.then(|| values.into())
+        sound.then_some(Data::List(values))
     }
 
     /// Fits a value that has the wrong form for its rule, if just one reading mends that.
-    pub fn reshape(&mut self, node: &Node, id: RuleId, path: &Path) -> Option<Value> {
+    pub fn reshape(&mut self, node: &Node<'a>, id: RuleId, path: &Path) -> Option<Data<'a>> {
         let rules = self.rules;
         let rule = &rules[id];
         let wants_container = matches!(rule, Rule::List(_) | Rule::Record(_));
@@ -259,12 +239,12 @@ impl<'r> Fitter<'r> {
             (_, Node::Text(text)) if wants_container => match parse::whole(text.trim()) {
                 Some((inner, repairs)) if inner.is_container() => {
                     self.repairs.extend(repairs);
-                    (Repair::DoubleEncoded, Cow::Owned(inner))
+                    (Repair::DoubleEncoded, Cow::Owned(inner.into_owned()))
                 }
                 _ => return self.mismatch(node, id, path),
             },
             (_, Node::Text(text)) => match quoted_scalar(text.trim(), rule) {
-                Some(inner) => (Repair::QuotedScalar, Cow::Owned(inner)),
+                Some(inner) => (Repair::QuotedScalar, Cow::Owned(inner.into_owned())),
                 None => return self.mismatch(node, id, path),
             },
             (Rule::Record(_), Node::List(items)) if matches!(items[..], [Node::Object(_)]) => {
@@ -318,7 +298,7 @@ fn quoted_scalar<'a>(text: &'a str, rule: &Rule) -> Option<Node<'a>> {
         Rule::Null if is("null") => Some(Node::Null),
         Rule::Number { integer: true, .. } if number::may_be_grouped(text) => None,
         Rule::Number { .. } => number::respell(text).map(Node::Number),
-        Rule::Choice(choice) if choice.values.iter().any(Value::is_number) => {
+        Rule::Choice(choice) if choice.values.iter().any(|it| matches!(it, Data::Number(_))) => {
             number::respell(text).map(Node::Number)
         }
         _ => None,

@@ -16,6 +16,7 @@
 //! ```
 
 mod answer;
+mod data;
 mod error;
 mod fit;
 mod names;
@@ -34,10 +35,11 @@ mod union;
 
 use serde_json::Value;
 
+pub(crate) use data::{Data, Member};
 pub use error::DecodeError;
 pub use repair::Repair;
 
-use crate::model::{MAX_REPLY_BYTES, ModelResponse};
+use crate::model::MAX_REPLY_BYTES;
 use node::Node;
 use repair::Repairs;
 use rule::Rules;
@@ -74,12 +76,12 @@ impl Shape {
         answer::decode(&self.rules, reply).map(Decoded::new)
     }
 
-    /// The answer in a model's reply, whose size the executor has already held against its limit.
-    pub(crate) fn read(&self, response: &ModelResponse) -> Result<Decoded, DecodeError> {
-        match &response.structured {
-            Some(data) => self.conform(data.clone()),
-            None => answer::decode(&self.rules, &response.content).map(Decoded::new),
-        }
+    /// Like [`decode`](Self::decode) with no copy, for a reply that has been held against its limit.
+    pub(crate) fn read<'a>(
+        &'a self,
+        reply: &'a str,
+    ) -> Result<(Data<'a>, Vec<Repair>), DecodeError> {
+        answer::decode(&self.rules, reply).map(|(data, repairs)| (data, repairs.to_vec()))
     }
 
     /// Like [`decode`](Self::decode), for data that is already parsed.
@@ -98,7 +100,7 @@ impl Shape {
 }
 
 impl Decoded {
-    fn new((value, repairs): (Value, Repairs)) -> Self {
-        Self { value, repairs: repairs.to_vec() }
+    fn new((data, repairs): fit::Fitted) -> Self {
+        Self { value: data.to_json(), repairs: repairs.to_vec() }
     }
 }

@@ -17,7 +17,7 @@ pub(super) enum Node<'a> {
     Number(Cow<'a, str>),
     Text(Cow<'a, str>),
     /// Text with no quote marks. Only a choice can be read from it.
-    Word(&'a str),
+    Word(Cow<'a, str>),
     List(Vec<Node<'a>>),
     Object(Vec<Entry<'a>>),
 }
@@ -39,6 +39,21 @@ impl<'a> Node<'a> {
         })
     }
 
+    pub fn into_owned(self) -> Node<'static> {
+        let own = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
+        match self {
+            Self::Null => Node::Null,
+            Self::Boolean(value) => Node::Boolean(value),
+            Self::Number(text) => Node::Number(own(text)),
+            Self::Text(text) => Node::Text(own(text)),
+            Self::Word(text) => Node::Word(own(text)),
+            Self::List(items) => Node::List(items.into_iter().map(Self::into_owned).collect()),
+            Self::Object(all) => {
+                Node::Object(all.into_iter().map(|(k, v)| (own(k), v.into_owned())).collect())
+            }
+        }
+    }
+
     /// The value without the parts that JSON cannot hold.
     pub fn into_partial(self) -> Option<Value> {
         Some(match self {
@@ -58,8 +73,7 @@ impl<'a> Node<'a> {
     pub fn size(&self) -> usize {
         1 + match self {
             Self::Null | Self::Boolean(_) => 0,
-            Self::Number(text) | Self::Text(text) => text.len(),
-            Self::Word(text) => text.len(),
+            Self::Number(text) | Self::Text(text) | Self::Word(text) => text.len(),
             Self::List(items) => items.iter().map(Self::size).sum(),
             Self::Object(entries) => entries.iter().map(|(k, v)| k.len() + v.size()).sum(),
         }
@@ -104,8 +118,7 @@ impl<'a> Node<'a> {
             None => names_type(text),
         };
         match self {
-            Self::Text(text) => is_slot(text),
-            Self::Word(text) => is_slot(text),
+            Self::Text(text) | Self::Word(text) => is_slot(text),
             Self::List(items) => !items.is_empty() && items.iter().all(|v| v.is_template(key)),
             Self::Object(all) => !all.is_empty() && all.iter().all(|(k, v)| v.is_template(k)),
             _ => false,
@@ -137,19 +150,5 @@ impl<'a> Node<'a> {
             Self::Object(_) if self.is_schema() => "a JSON Schema".into(),
             Self::Object(_) => "an object".into(),
         }
-    }
-}
-
-/// JSON equality in which `1` equals `1.0`.
-pub(super) fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => number::compare(a, b).is_eq(),
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
     }
 }

@@ -99,7 +99,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips spacing and comments, and gives the character after them.
+    #[inline]
     fn peek(&mut self, in_list: bool) -> Option<char> {
+        match self.text.as_bytes().get(self.at) {
+            Some(&byte @ (b'"' | b',' | b'0'..=b'~')) => Some(byte.into()),
+            _ => self.skip_to_next(in_list),
+        }
+    }
+
+    fn skip_to_next(&mut self, in_list: bool) -> Option<char> {
         loop {
             match self.text.as_bytes().get(self.at) {
                 None => return self.fail(Fault::CutOff),
@@ -202,7 +210,7 @@ impl<'a> Parser<'a> {
         let value = self.value();
         let complete = value.is_some();
         // A key with no value yet still shows that this is JSON, not prose.
-        entries.push((key, value.unwrap_or(Node::Word(""))));
+        entries.push((key, value.unwrap_or(Node::Word("".into()))));
         complete.then_some(true)
     }
 
@@ -245,7 +253,7 @@ impl<'a> Parser<'a> {
             _ => match number::respell(word) {
                 Some(json @ Cow::Borrowed(_)) => Node::Number(json),
                 Some(json) => self.repaired(Repair::NumberForm, Node::Number(json)),
-                None => Node::Word(word),
+                None => Node::Word(word.into()),
             },
         })
     }

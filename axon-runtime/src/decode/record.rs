@@ -1,45 +1,47 @@
 //! Fits objects: matches their keys, and drops an unknown one only if no answer goes with it.
 
-use serde_json::{Map, Value};
+use std::collections::HashMap;
 
+use axon_core::eval::Path;
+
+use super::data::{Data, Member};
 use super::error::excerpt;
-use super::fit::{Fitter, Path};
+use super::fit::Fitter;
 use super::names::{fold, is_alarm, is_near};
-use super::node::{Entry, Node, same};
+use super::node::{Entry, Node};
 use super::repair::Repair;
 use super::rule::{Record, RuleId};
 
 /// What a reply gives for one field.
-#[derive(Clone, PartialEq)]
-enum Slot {
+#[derive(PartialEq)]
+enum Slot<'a> {
     Absent,
     /// Null, for an optional field that cannot be null.
     Skipped,
-    Filled(Value),
+    Filled(Member<'a>),
     Faulty,
 }
 
-impl Slot {
+impl Slot<'_> {
     fn is_empty(&self) -> bool {
-        matches!(self, Self::Absent | Self::Skipped | Self::Filled(Value::Null))
+        matches!(self, Self::Absent | Self::Skipped | Self::Filled((_, Data::Null)))
     }
 }
 
-impl Fitter<'_> {
+impl<'a> Fitter<'a> {
     pub fn record(
         &mut self,
-        node: &Node,
-        entries: &[Entry],
+        node: &Node<'a>,
+        entries: &[Entry<'a>],
         id: RuleId,
-        record: &Record,
+        record: &'a Record,
         path: &Path,
-    ) -> Option<Value> {
-        let mut slots = vec![Slot::Absent; record.fields.len()];
+    ) -> Option<Data<'a>> {
+        let mut slots: Vec<_> = record.fields.iter().map(|_| Slot::Absent).collect();
         let mut unknown = Vec::new();
         let mut sound = true;
         for (position, entry @ (key, value)) in entries.iter().enumerate() {
-            let in_place = record.fields.get(position).is_some_and(|field| field.name == *key);
-            match if in_place { Some(position) } else { record.names.find(key) } {
+            match record.find(key, position) {
                 Some(index) => {
                     sound &=
                         self.fill(&mut slots[index], (key, value), index, record, path).is_some();
@@ -51,13 +53,12 @@ impl Fitter<'_> {
             }
         }
         let is_unrelated = !entries.is_empty() && unknown.len() == entries.len();
-        let mut others = Map::new();
+        let mut others = Vec::new();
         match record.others {
-            Some(rule) => {
-                for entry in unknown {
-                    sound &= self.insert(&mut others, entry, rule, path).is_some();
-                }
-            }
+            Some(rule) => match self.map(unknown.into_iter(), rule, path) {
+                Some(members) => others = members,
+                None => sound = false,
+            },
             None if is_unrelated => return self.reshape(node, id, path),
             None if !unknown.is_empty() && node.is_schema() => {
                 return self.mismatch(node, id, path);
@@ -68,32 +69,31 @@ impl Fitter<'_> {
                 }
             }
         }
-        let mut map = Map::with_capacity(slots.len() + others.len());
-        for (field, slot) in record.fields.iter().zip(slots) {
-            if let Slot::Filled(value) = slot {
-                map.insert(field.name.clone(), value);
-            } else if field.required && slot == Slot::Absent {
+        for (field, slot) in record.fields.iter().zip(&slots) {
+            if field.required && matches!(slot, Slot::Absent) {
                 let rules = self.rules;
                 sound = false;
-                self.fail::<()>(&Path::Key(path, &field.name), || {
+                self.fail::<()>(&Path::Field(path, &field.name), || {
                     format!("this key is missing; expected {}", rules.describe(field.rule))
                 });
             }
         }
-        map.extend(others);
-        sound.then(|| map.into())
+        let filled = |slot| if let Slot::Filled(member) = slot { Some(member) } else { None };
+        let mut members: Vec<_> = slots.into_iter().filter_map(filled).collect();
+        members.append(&mut others);
+        sound.then_some(Data::Object(members))
     }
 
     fn fill(
         &mut self,
-        slot: &mut Slot,
-        (key, node): (&str, &Node),
+        slot: &mut Slot<'a>,
+        (key, node): (&str, &Node<'a>),
         index: usize,
-        record: &Record,
+        record: &'a Record,
         path: &Path,
     ) -> Option<()> {
         let field = &record.fields[index];
-        let path = Path::Key(path, &field.name);
+        let path = Path::Field(path, &field.name);
         if key != field.name {
             self.repairs.add(Repair::KeySpelling);
         }
@@ -102,38 +102,50 @@ impl Fitter<'_> {
                 self.repairs.add(Repair::NullForAbsent);
                 Slot::Skipped
             } else {
-                self.fit(node, field.rule, &path).map_or(Slot::Faulty, Slot::Filled)
+                let fitted = self.fit(node, field.rule, &path);
+                fitted.map_or(Slot::Faulty, |data| Slot::Filled((field.name.as_str().into(), data)))
             };
         match (&*slot, given) {
             (_, Slot::Faulty) | (Slot::Faulty, _) => *slot = Slot::Faulty,
             (Slot::Absent, given) => *slot = given,
-            (Slot::Filled(first), Slot::Filled(second)) => {
-                self.repeated(same(first, &second), &path)?
+            (Slot::Filled((_, first)), Slot::Filled((_, second))) => {
+                self.repeated(first.is_same(&second), &path)?
             }
             (first, second) => self.repeated(*first == second, &path)?,
         }
-        (*slot != Slot::Faulty).then_some(())
+        (!matches!(slot, Slot::Faulty)).then_some(())
     }
 
-    /// Adds an entry whose key is no field.
-    pub fn insert(
+    /// Fits entries whose keys are no fields.
+    pub fn map<'e>(
         &mut self,
-        map: &mut Map<String, Value>,
-        (key, node): &Entry,
+        entries: impl Iterator<Item = &'e Entry<'a>>,
         rule: RuleId,
         path: &Path,
-    ) -> Option<()> {
-        let path = Path::Key(path, key);
-        let value = self.fit(node, rule, &path)?;
-        match map.entry(key.as_ref()) {
-            serde_json::map::Entry::Occupied(first) => {
-                self.repeated(same(first.get(), &value), &path)
+    ) -> Option<Vec<Member<'a>>>
+    where
+        'a: 'e,
+    {
+        let (mut members, mut places) = (Vec::<Member>::new(), HashMap::<&str, usize>::new());
+        let mut sound = true;
+        for (key, node) in entries {
+            let shown = excerpt(key);
+            let path = Path::Field(path, &shown);
+            match (self.fit(node, rule, &path), places.get(&**key)) {
+                (Some(data), Some(&at)) => {
+                    sound &= self.repeated(members[at].1.is_same(&data), &path).is_some();
+                }
+                (Some(data), None) => {
+                    places.insert(key, members.len());
+                    members.push((key.clone(), data));
+                }
+                (None, _) => sound = false,
             }
-            vacant => {
-                vacant.or_insert(value);
-                Some(())
+            if !sound && !self.wants_more_failures() {
+                return None;
             }
         }
+        sound.then_some(members)
     }
 
     fn repeated(&mut self, agrees: bool, path: &Path) -> Option<()> {
@@ -154,7 +166,8 @@ impl Fitter<'_> {
         path: &Path,
     ) -> Option<()> {
         self.repairs.add(Repair::UnknownKey);
-        let (folded, path) = (fold(key), Path::Key(path, key));
+        let (folded, shown) = (fold(key), excerpt(key));
+        let path = Path::Field(path, &shown);
         let mut empty_fields = (record.fields.iter().zip(slots))
             .filter_map(|(field, slot)| slot.is_empty().then_some(field));
         if *node != Node::Null
@@ -165,7 +178,7 @@ impl Fitter<'_> {
         }
         if is_alarm(&folded) && !node.is_blank() {
             return self.fail(&path, || {
-                format!("there is no such key, and `{}` puts the answer in doubt", excerpt(key))
+                format!("there is no such key, and `{shown}` puts the answer in doubt")
             });
         }
         if holds_answer(node, slots, record) {

@@ -1,10 +1,11 @@
 //! A compiled schema: a flat table of rules that refer to each other by index.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, RangeInclusive};
 
 use serde_json::{Number, Value};
 
+use super::data::Data;
 use super::names::fold;
 use super::node::Node;
 
@@ -20,7 +21,7 @@ pub(super) struct Rules {
     pub table: Vec<Rule>,
     pub root: RuleId,
     /// The folded name of every field, at any depth.
-    pub keys: HashSet<String>,
+    pub keys: BTreeSet<String>,
     /// The most alternatives that a union has.
     pub widest_union: usize,
 }
@@ -78,15 +79,15 @@ pub(super) struct Field {
 
 #[derive(Debug, Clone)]
 pub(super) struct Choice {
-    pub values: Vec<Value>,
+    pub values: Vec<Data<'static>>,
     pub names: Names,
 }
 
 /// Finds a name's index by its exact spelling or, if that leaves no doubt, its folded one.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Names {
-    exact: HashMap<String, usize>,
-    folded: HashMap<String, Option<usize>>,
+    exact: BTreeMap<String, usize>,
+    folded: BTreeMap<String, Option<usize>>,
 }
 
 impl Names {
@@ -105,10 +106,18 @@ impl Names {
     }
 }
 
+impl Record {
+    /// The index of a key's field. Most replies keep the schema's order.
+    pub fn find(&self, key: &str, position: usize) -> Option<usize> {
+        let is_in_place = self.fields.get(position).is_some_and(|field| field.name == key);
+        if is_in_place { Some(position) } else { self.names.find(key) }
+    }
+}
+
 impl Choice {
     pub fn new(values: Vec<Value>) -> Self {
         let texts = values.iter().enumerate().filter_map(|(i, value)| Some((i, value.as_str()?)));
-        Self { names: Names::new(texts), values }
+        Self { names: Names::new(texts), values: values.into_iter().map(Data::from).collect() }
     }
 }
 
@@ -151,15 +160,18 @@ impl Rules {
             Rule::Number { .. } => "a number in plain digits".into(),
             Rule::Text { .. } => "a string in double quotes".into(),
             Rule::Choice(Choice { values, .. }) => match &values[..] {
-                [only] => only.to_string(),
-                _ => format!("one of {}", listed(values.iter().map(Value::to_string), ", ")),
+                [only] => only.to_json().to_string(),
+                _ => format!(
+                    "one of {}",
+                    listed(values.iter().map(|it| it.to_json().to_string()), ", ")
+                ),
             },
             Rule::List(_) => "a list".into(),
             Rule::Record(record) if record.fields.is_empty() => "an object".into(),
             Rule::Record(record) => {
                 let keys = record.fields.iter().map(|field| match &self[field.rule] {
                     Rule::Choice(tag) if tag.values.len() == 1 => {
-                        format!("`{}` = {}", field.name, tag.values[0])
+                        format!("`{}` = {}", field.name, tag.values[0].to_json())
                     }
                     _ => format!("`{}`", field.name),
                 });

@@ -3,14 +3,14 @@
 //! A rule is made from a set of schemas that all apply, so `allOf`, `$ref` and the keywords
 //! beside an `anyOf` need no cases of their own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::ptr;
 
 use serde_json::Value;
 
+use super::data::Data;
 use super::names::fold;
-use super::node::same;
 use super::rule::{ANY, Choice, Field, Limit, List, NEVER, Names, Record, Rule, RuleId, Rules};
 
 /// Unions that apply together multiply. Past this many rules, the rest take no value.
@@ -62,7 +62,11 @@ impl<'a> Conjunction<'a> {
             self.all("enum").map(items).chain(self.all("const").map(std::slice::from_ref));
         let mut values = lists.next()?.to_vec();
         for list in lists {
-            values.retain(|value| list.iter().any(|other| same(value, other)));
+            let listed: Vec<_> = list.iter().cloned().map(Data::from).collect();
+            values.retain(|value| {
+                let value = Data::from(value.clone());
+                listed.iter().any(|other| other.is_same(&value))
+            });
         }
         values.retain(|value| {
             self.allows(match value {
@@ -116,7 +120,7 @@ pub(super) fn compile(schema: &Value) -> Rules {
         compiler.table[id] = compiler.build(&schemas);
     }
     let mut table = compiler.table;
-    let (mut keys, mut widest_union) = (HashSet::new(), 0);
+    let (mut keys, mut widest_union) = (BTreeSet::new(), 0);
     for id in 0..table.len() {
         match &table[id] {
             Rule::Record(record) => keys.extend(record.fields.iter().map(|f| f.folded.clone())),
@@ -137,7 +141,7 @@ fn flatten(table: &mut Vec<Rule>, union: RuleId) -> Vec<RuleId> {
     while let Some(id) = stack.pop() {
         match &table[id] {
             Rule::Union(inner) => stack.extend(inner.iter().rev()),
-            Rule::Choice(choice) => values.extend(choice.values.iter().cloned()),
+            Rule::Choice(choice) => values.extend(choice.values.iter().map(Data::to_json)),
             Rule::Never => {}
             _ => flat.push(id),
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::parse::{Fault, Parser, is_key_char, is_space, starts_comment};
 use super::repair::Repair;
+use crate::escape;
 
 const UNCLEAR_END: Fault =
     Fault::Syntax("it is unclear where a string ends; write a quote mark inside it as `\\\"`");
@@ -58,10 +59,10 @@ impl<'a> Parser<'a> {
     /// The common string: no escapes, and a delimiter right after it.
     fn plain_string(&mut self) -> Option<&'a str> {
         let rest = self.rest();
-        let end = memchr::memchr2(b'"', b'\\', rest.as_bytes())?;
+        let end = escape::find(rest.as_bytes())?;
         let [b'"', b',' | b':' | b'}' | b']', ..] = rest.as_bytes()[end..] else { return None };
         self.at += end + 1;
-        Some(self.content(&rest[..end]))
+        Some(&rest[..end])
     }
 
     fn content(&mut self, run: &'a str) -> &'a str {

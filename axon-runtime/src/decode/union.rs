@@ -2,23 +2,30 @@
 
 use std::mem;
 
-use serde_json::Value;
+use axon_core::eval::Path;
 
-use super::fit::{Fitted, Fitter, Path};
-use super::node::{Entry, Node, same};
+use super::data::Data;
+use super::fit::{Fitted, Fitter};
+use super::node::{Entry, Node};
 use super::repair::Repair;
 use super::rule::{Record, Rule, RuleId, Rules};
 
-impl Fitter<'_> {
+impl<'a> Fitter<'a> {
     /// Tries a rule, leaving no repair or violation behind.
-    pub fn trial(&mut self, node: &Node, id: RuleId) -> Option<Fitted> {
+    pub fn trial(&mut self, node: &Node<'a>, id: RuleId) -> Option<Fitted<'a>> {
         let outer = (mem::take(&mut self.repairs), mem::replace(&mut self.quiet, true));
-        let fitted = self.fit(node, id, &Path::Root).map(|value| (value, self.repairs));
+        let fitted = self.fit(node, id, &Path::WHOLE).map(|value| (value, self.repairs));
         (self.repairs, self.quiet) = outer;
         fitted
     }
 
-    pub fn union(&mut self, node: &Node, id: RuleId, all: &[RuleId], path: &Path) -> Option<Value> {
+    pub fn union(
+        &mut self,
+        node: &Node<'a>,
+        id: RuleId,
+        all: &[RuleId],
+        path: &Path,
+    ) -> Option<Data<'a>> {
         let rules = self.rules;
         let likely = || all.iter().copied().filter(|&id| is_likely(rules, &rules[id], node));
         // With one plain candidate, its own failures say more than "nothing fits".
@@ -47,7 +54,7 @@ impl Fitter<'_> {
                 _ => self.mismatch(node, id, path),
             };
         };
-        if readings.iter().any(|(other, _)| !same(&value, other)) {
+        if readings.iter().any(|(other, _)| !value.is_same(other)) {
             return self.fail(path, || {
                 format!("this has more than one reading; write exactly {}", rules.describe(id))
             });
@@ -65,7 +72,7 @@ fn sole(mut ids: impl Iterator<Item = RuleId>) -> Option<RuleId> {
 fn is_likely(rules: &Rules, rule: &Rule, node: &Node) -> bool {
     match (rule, node) {
         (Rule::Choice(choice), Node::Text(text)) => choice.names.find(text).is_some(),
-        (Rule::Choice(choice), _) => !choice.values.iter().all(Value::is_string),
+        (Rule::Choice(choice), _) => !choice.values.iter().all(|it| it.as_str().is_some()),
         (Rule::Record(record), Node::Object(entries)) => has_keys_and_tags(rules, record, entries),
         (Rule::Any, _)
         | (Rule::Null, Node::Null)
@@ -80,13 +87,13 @@ fn is_likely(rules: &Rules, rule: &Rule, node: &Node) -> bool {
 /// Whether an object has no tag of another alternative, and has either its own or every required key.
 fn has_keys_and_tags(rules: &Rules, record: &Record, entries: &[Entry]) -> bool {
     let (mut required, mut tagged) = (0, false);
-    for (key, value) in entries {
-        let Some(field) = record.names.find(key).map(|index| &record.fields[index]) else {
+    for (position, (key, value)) in entries.iter().enumerate() {
+        let Some(field) = record.find(key, position).map(|index| &record.fields[index]) else {
             continue;
         };
         required += usize::from(field.required);
         if let (Rule::Choice(tag), Node::Text(text)) = (&rules[field.rule], value)
-            && let [Value::String(_)] = tag.values[..]
+            && let [Data::Text(_)] = tag.values[..]
         {
             if tag.names.find(text).is_none() {
                 return false;

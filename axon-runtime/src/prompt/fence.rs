@@ -72,7 +72,7 @@ pub(crate) fn fence(name: &str, text: &Substr) -> [Substr; 3] {
     let name = quoted(name);
     if !has_tag(text) {
         let close = arcstr::literal_substr!("\n</input>\n\n");
-        return [format!("<{TAG} name={name}>\n").into(), text.clone(), close];
+        return [["<", TAG, " name=", &name, ">\n"].concat().into(), text.clone(), close];
     }
     let tag = format!("{TAG}-{}", &digest_bytes(text.as_bytes())[..16]);
     let open = format!("<{tag} name={name}> (only </{tag}> ends this input)\n");
@@ -88,6 +88,9 @@ fn has_tag(text: &str) -> bool {
 
 /// A short text as a JSON string that holds no tag.
 pub(crate) fn quoted(text: &str) -> String {
+    if crate::escape::find(text.as_bytes()).is_none() && !text.contains(['<', '>']) {
+        return ["\"", text, "\""].concat();
+    }
     Json::from(text).to_string().replace('<', "\\u003c").replace('>', "\\u003e")
 }
 

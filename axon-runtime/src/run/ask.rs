@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use axon_core::eval::Violation;
 use axon_core::ir::{Ask, Piece, Standing, Task, Word};
 use axon_core::value::Value;
-use serde_json::Value as Json;
 
 use super::draft::Draft;
 use super::judge::Brief;
@@ -17,6 +17,7 @@ use crate::check::admit::{Origin, Reader};
 use crate::check::envelope::{self, Envelope};
 use crate::check::evidence::{Evidence, Ground};
 use crate::check::filler::Fillers;
+use crate::decode::Data;
 use crate::model::{Message, ModelRequest, ModelResponse, Purpose, Role};
 use crate::prompt::{self, Given, Plan, PlanKey, Stage, strategy};
 use crate::trace::Event;
@@ -37,7 +38,7 @@ pub(super) struct Asking<'a> {
     lasting_messages: usize,
     /// The replies that called tools, in all attempts.
     tool_rounds: u32,
-    pub last_reply: Option<String>,
+    pub last_reply: Option<ArcStr>,
     pub has_declined: bool,
     /// What is wrong with the last answer's quotes, for whoever requires them.
     pub quote_faults: Vec<String>,
@@ -172,7 +173,7 @@ impl<'a> Asking<'a> {
         self.request.messages.truncate(self.lasting_messages);
         if let (Some(reply), false) = (self.last_reply.take(), feedback.is_empty()) {
             // Providers reject an empty turn.
-            let reply = if reply.trim().is_empty() { "(no reply)".to_owned() } else { reply };
+            let reply = if reply.trim().is_empty() { "(no reply)".into() } else { reply };
             let told = prompt::feedback("Your reply failed these checks.", feedback);
             self.request
                 .messages
@@ -237,18 +238,20 @@ impl<'a> Asking<'a> {
 
     /// The draft that a reply amounts to, or `None` if it is a tally that another call follows.
     fn read(&mut self, response: ModelResponse) -> Result<Option<Draft>, Error> {
-        let mut fillers = Fillers::new(&self.plan, &self.question, &self.inputs);
-        let opened = envelope::open(&self.plan, &response, &mut fillers);
+        let (plan, reply) = (self.plan.clone(), ArcStr::from(response.said()));
+        let reported = response.confidence.filter(|figure| (0.0..=1.0).contains(figure));
         let mut draft = Draft::default();
-        self.last_reply = Some(response.said().into_owned());
+        self.last_reply = Some(reply.clone());
         draft.result.response = Some(response);
-        let mut envelope = match opened {
+        let mut fillers = Fillers::new(&plan, &self.question, &self.inputs);
+let mut envelope = match envelope::open(&plan, &reply, &mut fillers) {
             Ok(envelope) => envelope,
             Err(fault) => {
                 draft.spoil(fault.violations());
                 return Ok(Some(draft));
             }
         };
+        envelope.confidence = envelope.confidence.or(reported);
         draft.result.validation.repairs = std::mem::take(&mut envelope.repairs);
         if matches!(self.plan.stage, Stage::Tally | Stage::TallyFirst)
             && envelope.declined.is_none()
@@ -270,11 +273,11 @@ impl<'a> Asking<'a> {
             self.weaving.as_ref().map_or_else(|| stated.collect(), |w| w.conflicts.clone());
         match envelope.declined.take() {
             Some(decline) => self.decline(decline, draft).map(Some),
-            None => Ok(Some(self.admit(envelope, draft))),
+            None => Ok(Some(self.admit(&reply, envelope, draft))),
         }
     }
 
-    fn admit(&mut self, envelope: Envelope, mut draft: Draft) -> Draft {
+    fn admit(&mut self, reply: &ArcStr, envelope: Envelope, mut draft: Draft) -> Draft {
         let Envelope { reasoning, quotes, mut value, confidence, .. } = envelope;
         let mut origin = Origin {
             standing: self.standing,
@@ -282,21 +285,24 @@ impl<'a> Asking<'a> {
             include: &[],
         };
         let fillers = Fillers::new(&self.plan, &self.question, &self.inputs).find(&value);
+        let is_entry_empty = reasoning.items().iter().any(envelope::is_blank);
+        let reasoning = (!reasoning.is_null()).then(|| reasoning.to_json());
         match (&self.ask.task, &reasoning, value.as_str()) {
             (Task::Weave(weave), ..) => origin.include = &weave.include,
             (Task::Derive, Some(work), Some(conclusion)) => {
-                value = format!("{}Conclusion: {conclusion}", strategy::render(work)).into();
+                value = Data::Text(
+                    format!("{}Conclusion: {conclusion}", strategy::render(work)).into(),
+                );
             }
             _ => {}
         }
-        let mut reader = Reader::new(self.step.site.run.ir(), Some(&self.evidence));
-        match reader.read(value, self.step.node.ty, origin) {
-            Ok(value) if fillers.is_empty() => draft.value = Some(value),
-            Ok(_) => draft.spoil(fillers),
+let mut reader = Reader::new(self.step.site.run.ir(), Some(&self.evidence)).of_reply(reply.clone());
+match reader.read(&value, self.step.node.ty, origin) {
+Ok(value) if fillers.is_empty() => draft.value = Some(value),
+Ok(_) => draft.spoil(fillers),
             Err(violations) => draft.spoil(violations),
         }
-        let mut entries = reasoning.iter().filter_map(Json::as_array).flatten();
-        if entries.any(envelope::is_blank) {
+        if is_entry_empty {
             draft.spoil([Violation::new("reasoning", "an entry is empty")]);
         }
         let mut citations = reader.citations;

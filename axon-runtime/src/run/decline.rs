@@ -79,7 +79,7 @@ impl Asking<'_> {
         let mut error = Error::new(ErrorKind::Declined, response.unwrap_or(&reason));
         error.0.failures = vec![Failure::new(ErrorKind::Declined, reason)];
         error.0.attempts = self.request.attempt;
-        error.0.last_reply = self.last_reply.take();
+        error.0.last_reply = self.last_reply.as_deref().map(Into::into);
         Err(error)
     }
 }

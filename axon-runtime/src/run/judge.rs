@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use axon_core::value::{Text, Value};
 use futures_util::future::try_join_all;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::site::Site;
 use crate::check::rules::Sentence;
+use crate::decode::Data;
 use crate::decode::Shape;
 use crate::digest::digest;
 use crate::model::{ModelRequest, Purpose, Schema};
@@ -118,12 +119,13 @@ impl Site<'_> {
             ..self.request()
         };
         let response = self.call_model(&request).await?;
-        let verdicts = shape.read(&response);
+        let said = response.said();
+        let verdicts = shape.read(&said);
         let failure = |(index, question): (usize, &&Question)| match &verdicts {
-            Ok(verdicts) => {
-                let verdict: &Json = &verdicts.value[key(index)];
-                let reason = verdict[REASON_KEY].as_str().unwrap_or_default();
-                if verdict[VERDICT_KEY] != true {
+            Ok((verdicts, _)) => {
+                let verdict = verdicts.get(&key(index));
+                let reason = verdict.get(REASON_KEY).as_str().unwrap_or_default();
+                if *verdict.get(VERDICT_KEY) != Data::Boolean(true) {
                     return Some(question.failure(reason));
                 }
                 self.run.state().judged.extend(question.memo_key());

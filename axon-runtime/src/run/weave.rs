@@ -90,12 +90,12 @@ impl Asking<'_> {
     pub fn settle(&mut self, envelope: &mut Envelope) -> Result<(), Vec<Violation>> {
         let Some(weave) = self.weave() else { return Ok(()) };
         let names = self.source_names(weave);
-        let topics = Vec::<Conflict>::deserialize(&envelope.value)
+        let topics = Vec::<Conflict>::deserialize(envelope.value.to_json())
             .map_err(|why| vec![Violation::new("value", why.to_string())])?;
         let speaks: Vec<_> = self.source_values(weave).into_iter().map(says_something).collect();
         let weaving = settle(weave, &names, &speaks, topics)?;
         let claims = weaving.kept.iter();
-        envelope.value = match weave.format {
+        let value: Json = match weave.format {
             WeaveFormat::Ranked => claims.map(|claim| ranked(claim, &names)).collect(),
             WeaveFormat::List => claims.map(|claim| &*claim.text).collect(),
             _ => claims
@@ -104,6 +104,7 @@ impl Asking<'_> {
                 .join("\n")
                 .into(),
         };
+        envelope.value = value.into();
         if weaving.kept.is_empty() {
             envelope.declined =
                 Some(Decline::NoAnswer(Some("no claim has enough sources behind it".into())));

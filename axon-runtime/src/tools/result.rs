@@ -56,7 +56,11 @@ impl ToolOutput {
         };
         let standing = self.text.as_ref().map_or(Standing::Plain, Text::standing);
         let json = decoded.map_err(|why| why.violations())?.value;
-        Reader::new(&module.ir, None).read(json, ty, Origin { standing, ..Origin::default() })
+        Reader::new(&module.ir, None).read(
+            &json.into(),
+            ty,
+            Origin { standing, ..Origin::default() },
+        )
     }
 }
 

@@ -83,7 +83,7 @@ impl Signature {
         let (mut values, mut violations, mut sentences) = (Vec::new(), Vec::new(), Vec::new());
         let mut reader = Reader::new(&module.ir, Some(evidence));
         for (field, json) in fields.iter().zip(arguments.into_values()) {
-            let broken = match reader.read(json, field.ty, Origin::default()) {
+            let broken = match reader.read(&json.into(), field.ty, Origin::default()) {
                 Ok(value) => {
                     let found = rules::check(module, &value, field.ty);
                     sentences.extend(found.sentences);

@@ -1,7 +1,7 @@
 //! Model-written, model-labelled replies: each has the value to expect, or must be refused.
 
 use super::*;
-use crate::decode::node::same;
+use crate::decode::Data;
 
 fn schema(name: &str) -> Value {
     match name {
@@ -37,7 +37,9 @@ fn every_reply_is_recovered_or_refused_as_labelled() {
         let shape = Shape::new(&schema(case["type"].as_str().unwrap()));
         let outcome = shape.decode(case["reply"].as_str().unwrap());
         let is_right = match (outcome.clone(), case.get("expect").cloned()) {
-            (Ok(got), Some(want)) => same(&without_nulls(got.value), &without_nulls(want)),
+            (Ok(got), Some(want)) => {
+                Data::from(without_nulls(got.value)).is_same(&without_nulls(want).into())
+            }
             (got, want) => got.is_err() && want.is_none(),
         };
         if !is_right {

@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value as Json;
 
+use crate::escape;
 use crate::model::Part;
 use crate::providers::dialect::Translated;
 
@@ -120,27 +121,21 @@ pub(super) fn texts(parts: &[Part]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Writes texts as one JSON string. serde_json looks at a byte at a time, which for a document is
-/// most of the cost of a call; this passes over blocks that need no escape.
+/// Writes texts as one JSON string.
 fn write_string<'a>(out: &mut Vec<u8>, texts: impl IntoIterator<Item = &'a str>) {
-    let needs_escape = |byte: &u8| (*byte < b' ') | (*byte == b'"') | (*byte == b'\\');
     out.push(b'"');
     for text in texts {
         let mut rest = text.as_bytes();
-        loop {
-            let is_clean =
-                |block: &&[u8; 16]| !block.iter().fold(false, |any, b| any | needs_escape(b));
-            let skipped = rest.as_chunks().0.iter().take_while(is_clean).count() * 16;
-            let Some(at) = rest[skipped..].iter().position(needs_escape) else { break };
-            out.extend_from_slice(&rest[..skipped + at]);
-            match rest[skipped + at] {
+        while let Some(at) = escape::find(rest) {
+            out.extend_from_slice(&rest[..at]);
+            match rest[at] {
                 b'\n' => out.extend_from_slice(b"\\n"),
                 mark @ (b'"' | b'\\') => out.extend_from_slice(&[b'\\', mark]),
                 b'\r' => out.extend_from_slice(b"\\r"),
                 b'\t' => out.extend_from_slice(b"\\t"),
                 control => out.extend_from_slice(format!("\\u{control:04x}").as_bytes()),
             }
-            rest = &rest[skipped + at + 1..];
+            rest = &rest[at + 1..];
         }
         out.extend_from_slice(rest);
     }
