@@ -35,16 +35,20 @@ static DECLINED: LazyLock<Shape> = LazyLock::new(|| {
     Shape::new(&json!({ "type": "object", "properties": declined, "required": ["declined"] }))
 });
 
-pub(crate) fn open<'a>(plan: &'a Plan, reply: &'a str, fillers: &mut Fillers<'_>) -> Result<Envelope<'a>, DecodeError> {
+pub(crate) fn open<'a>(
+    plan: &'a Plan,
+    reply: &'a str,
+    fillers: &mut Fillers<'_>,
+) -> Result<Envelope<'a>, DecodeError> {
     let mut envelope = match plan.shape.read(reply) {
         Ok(decoded) => unpack(plan, decoded),
         Err(fault) if fault.is_cut_off() => return Err(fault),
         // A model that declines often leaves the rest out, and must not be asked again for it.
         Err(fault) => match DECLINED.read(reply).ok().and_then(|(said, _)| decline(plan, &said)) {
             Some(declined) => Envelope { declined: Some(declined), ..Envelope::default() },
-None if is_no_answer(reply) => Envelope::default(),
-None if may_be_bare(plan, reply) => {
-let (value, repairs) = plan.bare_shape().read(reply).map_err(|_| fault)?;
+            None if is_no_answer(reply) => Envelope::default(),
+            None if may_be_bare(plan, reply) => {
+                let (value, repairs) = plan.bare_shape().read(reply).map_err(|_| fault)?;
                 Envelope { value, repairs, ..Envelope::default() }
             }
             None => return Err(fault),

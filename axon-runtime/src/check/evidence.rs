@@ -128,7 +128,9 @@ impl Evidence {
             Some((tier, citation)) if tier <= ground => return Ok(citation),
             Some((Ground::Plain, _)) => "is only in what an earlier step wrote, not in a source",
             Some(_) => "is only in an opinion, a guess or a derived value, which is no evidence",
-            None if self.sources.values().any(|of| of.haystack.find(quote).is_some()) => "is only the name of a field; quote its value too",
+            None if self.sources.values().any(|of| of.haystack.find(quote).is_some()) => {
+                "is only the name of a field; quote its value too"
+            }
             None => "is not in the inputs; copy one passage letter for letter",
         };
         let start: String = quote.chars().take(80).collect();

@@ -61,7 +61,8 @@ impl Haystack {
             quote.strip_prefix(is_quote_mark).and_then(|q| q.strip_suffix(is_quote_mark));
         let forms = || [quote].into_iter().chain(unmarked.map(str::trim));
         let exact = |form: &str| {
-            self.exact.first(form, &|text, start| self.whole(text, start..start + form.len(), wanted))
+            self.exact
+                .first(form, &|text, start| self.whole(text, start..start + form.len(), wanted))
         };
         forms().find_map(exact).or_else(|| forms().find_map(|form| self.loosely(form, wanted)))
     }

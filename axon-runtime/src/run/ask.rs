@@ -244,7 +244,7 @@ impl<'a> Asking<'a> {
         self.last_reply = Some(reply.clone());
         draft.result.response = Some(response);
         let mut fillers = Fillers::new(&plan, &self.question, &self.inputs);
-let mut envelope = match envelope::open(&plan, &reply, &mut fillers) {
+        let mut envelope = match envelope::open(&plan, &reply, &mut fillers) {
             Ok(envelope) => envelope,
             Err(fault) => {
                 draft.spoil(fault.violations());
@@ -296,10 +296,11 @@ let mut envelope = match envelope::open(&plan, &reply, &mut fillers) {
             }
             _ => {}
         }
-let mut reader = Reader::new(self.step.site.run.ir(), Some(&self.evidence)).of_reply(reply.clone());
-match reader.read(&value, self.step.node.ty, origin) {
-Ok(value) if fillers.is_empty() => draft.value = Some(value),
-Ok(_) => draft.spoil(fillers),
+        let mut reader =
+            Reader::new(self.step.site.run.ir(), Some(&self.evidence)).of_reply(reply.clone());
+        match reader.read(&value, self.step.node.ty, origin) {
+            Ok(value) if fillers.is_empty() => draft.value = Some(value),
+            Ok(_) => draft.spoil(fillers),
             Err(violations) => draft.spoil(violations),
         }
         if is_entry_empty {
