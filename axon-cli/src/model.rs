@@ -8,6 +8,7 @@ use axon_runtime::providers::Provider;
 use clap::builder::PossibleValuesParser;
 
 use crate::failure::{Failure, Outcome};
+use crate::load::Loaded;
 
 #[derive(clap::Args, Clone, Default)]
 #[group(skip)]
@@ -30,13 +31,17 @@ impl Args {
     }
 
     /// An executor on the model that the options name, else the provider that an IR file
-    /// recorded, else the environment's choice.
-    pub fn executor(&self, recorded: Option<&str>) -> Outcome<Executor> {
-        let model = match self.spec(recorded) {
+    /// recorded, else the environment's choice. A program with no model step needs none.
+    pub fn executor(&self, loaded: &Loaded) -> Outcome<Executor> {
+        let model = match self.spec(loaded.backend.as_deref()) {
             Some(spec) => axon::model(&spec),
             None => axon::model_from_env_or_local(),
         };
-        model.map(Executor::new).map_err(Failure::usage)
+        match model {
+            Ok(model) => Ok(Executor::new(model)),
+            Err(_) if !loaded.has_model_step() => Ok(Executor::new(Missing)),
+            Err(missing) => Err(Failure::usage(missing)),
+        }
     }
 
     fn spec(&self, recorded: Option<&str>) -> Option<String> {

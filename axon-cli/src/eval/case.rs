@@ -5,6 +5,7 @@ use std::path::Path;
 use axon::{ErrorKind, Flow, Inputs};
 use axon_core::ir::{Program, TypeId, TypeKind};
 use axon_runtime::document::read_text;
+use icu_normalizer::ComposingNormalizer;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
@@ -153,16 +154,22 @@ fn words(expected: &Json) -> Option<&str> {
     expected.as_object().filter(|fields| fields.len() == 1)?.get(CONTAINS)?.as_str()
 }
 
+/// Text with one spelling for each accented letter and line end, which a reader cannot tell apart.
+fn plain(text: &str) -> String {
+    ComposingNormalizer::new_nfc().normalize(text).replace("\r\n", "\n")
+}
+
 fn compare(expected: &Json, found: &Json, path: &str, misses: &mut Vec<String>) {
     // Text is held against a cited fact's claim.
     let text = found.get("claim").unwrap_or(found);
     let (is_met, found) = match (expected, found, words(expected)) {
         (_, _, Some(words)) => {
-            let holds = |text: &str| text.to_lowercase().contains(&words.to_lowercase());
+            let holds =
+                |text: &str| plain(text).to_lowercase().contains(&plain(words).to_lowercase());
             (text.as_str().is_some_and(holds), text)
         }
         (Json::String(expected), ..) => {
-            (text.as_str().map(str::trim) == Some(expected.trim()), text)
+            (text.as_str().is_some_and(|text| plain(text.trim()) == plain(expected.trim())), text)
         }
         (Json::Object(fields), Json::Object(_), _) => {
             let field =

@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Outcome {
     let cases = case::read(&args.cases, &flow)?;
     let mut models: Vec<_> = args.models.iter().map(|name| model::Args::named(name)).collect();
     models.resize_with(models.len().max(1), model::Args::default);
-    let executors = models.iter().map(|model| model.executor(loaded.backend.as_deref()));
+    let executors = models.iter().map(|model| model.executor(&loaded));
     let executors = executors.collect::<Outcome<Vec<_>>>()?;
     let mut scores = Vec::new();
     let finished = signal::until_interrupted(async {

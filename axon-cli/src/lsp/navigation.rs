@@ -42,14 +42,7 @@ fn reference_at<'w>(
     let here = |span: &Span| span.file == ROOT && (span.start..=span.end).contains(&offset);
     let references = &file.compilation.outline.references;
     let uses = references.iter().filter(|reference| here(&reference.span));
-    // Where a value is declared, its first use tells what it is.
-    let declared = || {
-        references.iter().find_map(|reference| {
-            Some(Reference { span: reference.definition.filter(here)?, ..*reference })
-        })
-    };
-    let innermost = uses.min_by_key(|reference| reference.span.range().len());
-    Some((file, innermost.copied().or_else(declared)?))
+    Some((file, *uses.min_by_key(|reference| reference.span.range().len())?))
 }
 
 fn value(compilation: &Compilation, reference: Reference, standing: Standing) -> Option<String> {

@@ -10,7 +10,8 @@ use std::{env, fs};
 use axon::Executor;
 use axon_core::diagnostic::Code;
 use axon_core::source::FileId;
-use axon_core::syntax::{TokenKind, lex};
+use axon_core::syntax::ast::DeclarationKind;
+use axon_core::syntax::{TokenKind, lex, parse};
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
@@ -164,7 +165,8 @@ impl Validator for Brackets {
     }
 }
 
-/// Whether an entry has an open bracket, string or comment, or ends with a doc comment.
+/// Whether an entry has an open bracket, string or comment, or ends with a doc comment or with a
+/// flow's header. An empty line gives up on the flow's body.
 fn is_open(entry: &str) -> bool {
     let lexed = lex(FileId(0), entry);
     let depth = lexed.tokens.iter().map(|token| match token.kind.spelling() {
@@ -173,8 +175,15 @@ fn is_open(entry: &str) -> bool {
         _ => 0,
     });
     let last = lexed.tokens.iter().rev().nth(1).map(|token| &token.kind);
+    let lacks_body = || {
+        let last_declared = parse(lexed.clone()).file.declarations.pop().map(|last| last.kind);
+        matches!(last_declared, Some(DeclarationKind::Flow(_)))
+            && !lexed.tokens.iter().any(|token| token.kind.spelling() == "{")
+            && !entry.ends_with('\n')
+    };
     !entry.trim_start().starts_with('.')
         && (depth.sum::<i64>() > 0
             || matches!(last, Some(TokenKind::Doc(_)))
-            || lexed.diagnostics.iter().any(|found| found.code == Code::Unterminated))
+            || lexed.diagnostics.iter().any(|found| found.code == Code::Unterminated)
+            || lacks_body())
 }

@@ -65,12 +65,8 @@ impl Surroundings {
 }
 
 impl Setup {
-    /// An executor for this program. One with no model step needs no model.
     pub fn executor(&self, loaded: &Loaded) -> Outcome<Executor> {
-        let executor = self.model.executor(loaded.backend.as_deref()).or_else(|missing| {
-            if loaded.has_model_step() { Err(missing) } else { Ok(Executor::new(model::Missing)) }
-        })?;
-        Ok(self.surroundings.apply(executor))
+        Ok(self.surroundings.apply(self.model.executor(loaded)?))
     }
 }
 

@@ -105,3 +105,14 @@ fn no_case_finds_what_another_remembered() {
     folder.axon(&format!("{EVAL} --jobs 1")).exits(0).prints("2/2");
     assert!(!folder.path(".axon").exists());
 }
+
+#[test]
+fn accents_and_line_ends_match_however_they_are_encoded() {
+    let cases =
+        [json!("cafe\u{301}\r\nnoir"), json!({"$contains": "CAFE\u{301}"}), json!("cafe\nnoir")];
+    let cases = cases.map(|expect| json!({"expect": expect}).to_string()).join("\n");
+    let folder = Folder::new().with("a.axon", r#"flow F() { return "café\nnoir" }"#);
+    (folder.with("c.jsonl", cases).axon("eval a.axon --cases c.jsonl").exits(1))
+        .prints("2/3")
+        .prints("✗ line 3");
+}

@@ -52,3 +52,10 @@ fn session_memory_lasts_from_run_to_run() {
     let done = Folder::new().piped(script, "repl").exits(0);
     assert_eq!(done.values(), [json!("green tea"), json!(["green tea"])]);
 }
+
+#[test]
+fn a_flow_s_header_may_span_lines() {
+    let script =
+        "flow Lost()\n\nflow One()\n    -> Integer\n    effort: low\n{\n    return 1\n}\nrun One()";
+    assert_eq!(Folder::new().piped(script, "repl").exits(1).says("<repl>:1:").values(), [1]);
+}

@@ -15,7 +15,7 @@ mod types;
 
 use std::collections::HashSet;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{CURSOR, Code, Diagnostic};
 use crate::ir::{Expr, ExprId, Program};
 use crate::outline::Outline;
 use crate::source::{FileId, SourceMap, Span};
@@ -123,7 +123,12 @@ impl Checker<'_> {
                 None => {
                     let message = format!("`{name}` is not the code of a warning");
                     let error = Diagnostic::new(Code::UnknownWord, name.span, message);
-                    self.report(error.help("only warnings, such as `W0101`, can be allowed"));
+                    let error = error.help("only warnings, such as `W0101`, can be allowed");
+                    let warnings = Code::ALL.iter().map(|code| code.as_str());
+                    // A near code is another fault altogether, so only completion gets the list.
+                    let offered =
+                        warnings.filter(|code| name.text == CURSOR && code.starts_with('W'));
+                    self.report(error.suggest(&name.text, offered));
                 }
             }
         }

@@ -172,8 +172,14 @@ impl<'a> Checker<'a> {
     fn enter(&mut self, name: &'a str, symbol: Symbol) {
         let first = *self.names.scopes[symbol.entry.file.0 as usize].entry(name).or_insert(symbol);
         if first.entry != symbol.entry {
+            let is_same = first.definition == symbol.definition;
             let (first, second) = (first.entry.min(symbol.entry), first.entry.max(symbol.entry));
-            self.report_duplicate(name, first, second);
+            if !is_same {
+                return self.report_duplicate(name, first, second);
+            }
+            let message = format!("`{name}` is imported twice");
+            let error = Diagnostic::new(Code::Duplicate, second, message);
+            self.report(error.label(first, "first imported here").help("remove one of them"));
         }
     }
 

@@ -36,6 +36,12 @@ fn check(wrap: fn(&str) -> String, cases: &[(&str, &str, &str)]) {
 }
 
 #[test]
+fn only_warnings_may_be_allowed() {
+    let offered = at_bar("#![allow(|)]").choices;
+    assert!(offered.contains_key("W0101") && !offered.contains_key("E0101"), "{offered:?}");
+}
+
+#[test]
 fn declarations_offer_their_keywords_fields_and_words() {
     check(
         str::to_owned,

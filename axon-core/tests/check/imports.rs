@@ -87,3 +87,9 @@ fn the_rest_of_the_standard_library_stays_out() {
         [1, 1, 1]
     );
 }
+
+#[test]
+fn a_name_imported_twice_needs_no_renaming() {
+    let text = "import axon.anchors.{NoBias}  import axon.anchors.{«NoBias»}";
+    assert_eq!(refused(Code::Duplicate, text).message, "`NoBias` is imported twice");
+}

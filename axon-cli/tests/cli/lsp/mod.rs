@@ -125,6 +125,21 @@ fn hover_shows_types_standings_and_declarations() {
 }
 
 #[test]
+fn hover_knows_members_where_they_are_declared_and_a_step_s_output() {
+    let text = "type A { /** Mine. */ view: Opinion }\nenum B { one }\n\
+                flow F() { step S { ask: \"?\" } return S.output }";
+    let mut editor = editing(text);
+    for (line, character, shown) in [
+        (0, 23, "/// Mine.\nview: Opinion\n```\n\nStanding: **subjective**"),
+        (1, 10, "one: B"),
+        (2, 43, "output: String"),
+    ] {
+        let found = editor.ask("hover", FILE, line, character)["contents"]["value"].take();
+        assert!(found.as_str().is_some_and(|found| found.contains(shown)), "{found}");
+    }
+}
+
+#[test]
 fn a_comment_cannot_break_out_of_a_hover() {
     let mut editor = editing("type A where \"\n```\n![a](b)\"");
     let shown = &editor.ask("hover", FILE, 0, 5)["contents"]["value"];

@@ -42,6 +42,7 @@ impl Checker<'_> {
             return self.offer_members(of, value, name);
         }
         if self.is_output(of, name) {
+            self.note_value(name.span, None, value);
             return Some(Val { span, ..value });
         }
         if name.text == "output" && of.word().is_some() && !self.has_field(value, "output") {

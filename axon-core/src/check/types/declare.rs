@@ -2,11 +2,12 @@
 
 use super::{Members, Wrapper};
 use crate::check::fields::{number, owned};
+use crate::check::standing::{Maker, level};
 use crate::check::{Checker, ROOT};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{List, Rule, TextKind, TypeId, TypeKind, Variant};
 use crate::order::{Edge, order};
-use crate::outline::TypeOrigin;
+use crate::outline::{Reference, TypeOrigin};
 use crate::syntax::MAX_NESTING;
 use crate::syntax::ast::{self, Expr, ExprKind, Name, Shape, TypeDeclaration};
 
@@ -44,11 +45,24 @@ impl<'a> Checker<'a> {
         self.refuse_infinite_types();
         self.settle_parts();
         for (id, declaration) in declarations {
+            self.note_members(id);
             for rule in &declaration.rules {
                 let ast::Rule::Condition(test) = rule else { continue };
                 let condition = self.type_condition(id, test).map(Rule::Condition);
                 self.program.types.to_mut()[id.0 as usize].rules.to_mut().extend(condition);
             }
+        }
+    }
+
+    /// Tells editors what each field or variant is, where it is declared.
+    fn note_members(&mut self, owner: TypeId) {
+        let is_enum = matches!(self.kind(owner), TypeKind::Enum(_));
+        for member in &self.members(owner).list {
+            let ty = if is_enum { Some(owner) } else { member.ty };
+            let Some((span, ty)) = member.span.zip(ty) else { continue };
+            let standing = Some(level(self.label(ty, Maker { noun: "field", span })));
+            let reference = Reference { span, definition: Some(span), ty: Some(ty), standing };
+            self.outline.references.push(reference);
         }
     }
 
