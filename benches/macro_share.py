@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Time `cargo check` after an edit in a crate of many flows, and the macros' share of it.
+"""Time `cargo check` after an edit in a crate of many flows, and what the macro adds to it.
 
-The share is all that rustc spends on expanding macros, AXON's compiler included. Checking the code
-that they generate counts with the rest; `--flows 1` shows how much of the whole that is.
+What it adds is measured against the same crate with plain structs and empty functions in place of
+the flows. So it counts rustc's work on the generated code, as well as the expansion.
 """
 
 import argparse
@@ -13,8 +13,10 @@ import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 CRATE = ROOT / "target" / "macro-share"
@@ -48,17 +50,52 @@ pub async fn party_$n(contract: &str) -> Result<String, axon::Error> {
 }
 """)
 
+BY_HAND = Template("""
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report$n {
+    pub party: axon::CitedFact,
+    pub risk: axon::RiskScore,
+    pub notes: Vec<String>,
+    pub view: Option<axon::Opinion>,
+}
 
-def source(flows: int, blocks: int, edit: int) -> str:
-    """The flows in so many blocks, and a caller for each. An edit lengthens the first flow."""
-    written = [FLOW.substitute(n=n, edit="!" * edit if n == 0 else "") for n in range(flows)]
-    programs = ("axon::axon! {" + "".join(written[at::blocks]) + "}\n" for at in range(blocks))
-    return "".join(programs) + "".join(CALLER.substitute(n=n) for n in range(flows))
+pub async fn review$n(_contract: &str, _question: &str) -> Result<Report$n, axon::Error> {
+    std::future::pending().await
+}
+""")
+
+# The text of each file in `src`, by name.
+Files = dict[str, str]
 
 
-def check(text: str) -> tuple[float, float, float]:
-    """Seconds that a check of this source takes: in all, on the CPU, and in expanding macros."""
-    (CRATE / "src" / "lib.rs").write_text(text)
+class Timing(NamedTuple):
+    cpu: float
+    expanding: float
+    """The part of the wall time, from 0 to 1, that went to expanding macros."""
+
+
+def each(template: Template, flows: int, edit: int = 0) -> str:
+    """The template for every flow. An edit lengthens the first."""
+    return "".join(template.substitute(n=n, edit="!" * edit * (n == 0)) for n in range(flows))
+
+
+def crate(items: str, flows: int, edit: int = 0) -> Files:
+    """These items, a caller for each flow, and a constant that an edit changes."""
+    return {"lib.rs": f"{items}{each(CALLER, flows)}pub const EDIT: u32 = {edit};"}
+
+
+def inline(flows: int, edit: int = 0) -> str:
+    return f"axon::axon! {{{each(FLOW, flows, edit)}}}"
+
+
+def included(flows: int, edit: int) -> Files:
+    rust = crate('axon::include_axon!("src/flows.axon");', flows)
+    return {**rust, "flows.axon": each(FLOW, flows, edit)}
+
+
+def check(files: Files) -> Timing:
+    for name, text in files.items():
+        (CRATE / "src" / name).write_text(text)
     command = "cargo rustc -q --profile check -- -Z time-passes -Z time-passes-format=json".split()
     # Stable rustc times its passes only with this variable, here set for the one crate.
     env = {**os.environ, "RUSTC_BOOTSTRAP": "macro_share"}
@@ -68,7 +105,8 @@ def check(text: str) -> tuple[float, float, float]:
     if done.returncode != 0:
         raise SystemExit(done.stderr)
     passes = [json.loads(line[5:]) for line in done.stderr.splitlines() if line.startswith("time:")]
-    return wall, cpu, sum(one["time"] for one in passes if one["pass"] == "macro_expand_crate")
+    expanding = sum(one["time"] for one in passes if one["pass"] == "macro_expand_crate")
+    return Timing(cpu, expanding / wall)
 
 
 def children_cpu() -> float:
@@ -76,28 +114,33 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def report(edited: str, versions: list[str]) -> None:
-    runs = [check(text) for text in versions][1:]
-    wall, cpu, macros = (1000 * statistics.median(column) for column in zip(*runs))
-    share = statistics.median(macros / wall for wall, _, macros in runs)
-    print(f"after editing {edited}: {wall:.0f} ms ({cpu:.0f} ms of CPU),", end=" ")
-    print(f"of which expanding macros {macros:.0f} ms, {share:.0%}")
+def median(version: Callable[[int], Files], edits: int) -> Timing:
+    """The median check after an edit. The first version only warms rustc's cache."""
+    runs = [check(version(edit)) for edit in range(edits + 1)][1:]
+    return Timing(*(statistics.median(column) for column in zip(*runs)))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flows", type=int, default=100)
-    parser.add_argument("--blocks", type=int, default=1, help="how many `axon!` calls hold them")
     parser.add_argument("--edits", type=int, default=9)
     args = parser.parse_args()
+    flows: int = args.flows
     (CRATE / "src").mkdir(parents=True, exist_ok=True)
     (CRATE / "Cargo.toml").write_text(MANIFEST)
     shutil.copy(ROOT / "Cargo.lock", CRATE)
-    edits = range(args.edits + 1)
-    print(f"{args.flows} flows in {args.blocks} block(s), median of {args.edits} edits")
-    report("a flow", [source(args.flows, args.blocks, edit) for edit in edits])
-    unedited = source(args.flows, args.blocks, 0)
-    report("Rust below them", [f"{unedited}pub const EDIT: u32 = {edit};" for edit in edits])
+
+    floor = median(lambda edit: crate(each(BY_HAND, flows), flows, edit), args.edits).cpu
+    print(f"{flows} flows, median of {args.edits} edits. With no macro: {floor:.2f} CPU s")
+    print(f"{'after editing':24}{'CPU s':>6}{'the macro adds':>16}{'expansion alone':>17}")
+    versions: dict[str, Callable[[int], Files]] = {
+        "a flow in `axon!`": lambda edit: crate(inline(flows, edit), flows),
+        "a flow in a file": lambda edit: included(flows, edit),
+        "Rust below the block": lambda edit: crate(inline(flows), flows, edit),
+    }
+    for edited, version in versions.items():
+        cpu, expanding = median(version, args.edits)
+        print(f"{edited:24}{cpu:6.2f}{1 - floor / cpu:16.0%}{expanding:17.0%}")
 
 
 if __name__ == "__main__":
