@@ -74,20 +74,20 @@ impl<'a> Frame<'a> {
         }
         // A stack, so the last in the program goes on first.
         let mut ready: Vec<_> = (0..nodes.len()).rev().filter(|index| waits[*index] == 0).collect();
-        let mut running = FuturesUnordered::new();
+        let start = |index| async move { Step::new(self, index).run().await.map(|v| (index, v)) };
+        let mut running: Option<FuturesUnordered<_>> = None;
         loop {
-            let (index, value) = match ready.pop() {
-                Some(index) if self.is_skipped(index) => (index, Value::Null),
-                Some(index) => {
-                    running.push(
-                        async move { Step::new(self, index).run().await.map(|v| (index, v)) },
-                    );
+            let (index, value) = match (ready.pop(), running.as_mut().filter(|set| !set.is_empty()))
+            {
+                (Some(index), _) if self.is_skipped(index) => (index, Value::Null),
+                // A node with none beside it is spared the cost of the set.
+                (Some(index), None) if ready.is_empty() => start(index).await?,
+                (Some(index), _) => {
+                    running.get_or_insert_default().push(start(index));
                     continue;
                 }
-                None => match running.next().await {
-                    Some(done) => done?,
-                    None => return Ok(()),
-                },
+                (None, Some(set)) => set.select_next_some().await?,
+                (None, None) => return Ok(()),
             };
             let _ = self.slots[self.graph.inputs as usize + index].set(value);
             for &reader in readers[index].iter().rev() {

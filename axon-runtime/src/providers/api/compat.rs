@@ -69,7 +69,7 @@ impl Api for Compat {
         }
         let whole = choice.message.is_some();
         if let Some(message) = choice.message.or(choice.delta) {
-            read_message(message, whole, reply);
+            read_message(*message, whole, reply);
         }
         reply.stop = match choice.finish_reason.as_ref().map_or("", |reason| &reason.0) {
             "" => reply.stop,
@@ -137,16 +137,16 @@ struct Chunk<'a> {
     usage: Option<Tokens>,
     #[serde(borrow)]
     system_fingerprint: Option<Word<'a>>,
-    error: Option<Json>,
+    error: Option<Box<Json>>,
 }
 
 #[derive(Deserialize, Default)]
 struct Choice<'a> {
-    message: Option<ChatMessage>,
-    delta: Option<ChatMessage>,
+    message: Option<Box<ChatMessage>>,
+    delta: Option<Box<ChatMessage>>,
     #[serde(borrow)]
     finish_reason: Option<Word<'a>>,
-    error: Option<Json>,
+    error: Option<Box<Json>>,
 }
 
 #[derive(Deserialize)]
