@@ -1,6 +1,6 @@
 //! The texts that a step's quotes may come from.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ pub(crate) enum Ground {
 #[derive(Default)]
 pub(crate) struct Evidence {
     /// The texts on each ground, and on no stricter one.
-    sources: BTreeMap<Ground, Box<Sources>>,
+    sources: [Option<Box<Sources>>; 3],
     /// The quotes of the facts among the inputs. One that is repeated whole keeps its own place.
     cited: HashMap<String, Citation>,
     /// A PDF or an image that has no text to check quotes against.
@@ -92,7 +92,7 @@ impl Evidence {
     }
 
     fn push(&mut self, ground: Ground, text: Text, keys: Vec<Range<usize>>) {
-        let sources = self.sources.entry(ground).or_default();
+        let sources = self.sources[ground as usize].get_or_insert_default();
         sources.haystack.push(text);
         sources.keys.push(keys);
     }
@@ -113,7 +113,8 @@ impl Evidence {
 
     /// The texts that a quote on this ground may be part of.
     pub fn texts(&self, ground: Ground) -> impl Iterator<Item = Substr> {
-        let usable = self.sources.range(..=ground).flat_map(|(_, of)| of.haystack.texts());
+        let usable =
+            self.sources[..=ground as usize].iter().flatten().flat_map(|of| of.haystack.texts());
         usable.map(|text| text.shared().clone())
     }
 
@@ -122,13 +123,14 @@ impl Evidence {
         if let Some(citation) = self.cited.get(quote) {
             return Ok(citation.clone());
         }
-        let found = (self.sources.iter())
-            .find_map(|(tier, sources)| Some((*tier, Citation::of(&sources.find(quote)?)?)));
+        let found = [Ground::Original, Ground::Plain, Ground::Any].into_iter().find_map(|tier| {
+            Some((tier, Citation::of(&self.sources[tier as usize].as_ref()?.find(quote)?)?))
+        });
         let why = match found {
             Some((tier, citation)) if tier <= ground => return Ok(citation),
             Some((Ground::Plain, _)) => "is only in what an earlier step wrote, not in a source",
             Some(_) => "is only in an opinion, a guess or a derived value, which is no evidence",
-            None if self.sources.values().any(|of| of.haystack.find(quote).is_some()) => {
+            None if self.sources.iter().flatten().any(|of| of.haystack.find(quote).is_some()) => {
                 "is only the name of a field; quote its value too"
             }
             None => "is not in the inputs; copy one passage letter for letter",

@@ -2,6 +2,7 @@
 //! to copy and hash them would be most of the cost of reading a reply.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde_json::{Number, Value as Json};
 
@@ -56,10 +57,9 @@ impl Data<'_> {
                 a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b))
             }
             (Self::Object(a), Self::Object(b)) => {
-                let [mut a, mut b] = [a, b].map(Vec::from_iter);
-                a.sort_unstable_by_key(|(key, _)| key);
-                b.sort_unstable_by_key(|(key, _)| key);
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && a.1.is_same(&b.1))
+                let b: HashMap<&str, &Self> = b.iter().map(|(key, data)| (&**key, data)).collect();
+                a.len() == b.len()
+                    && a.iter().all(|(key, a)| b.get(&**key).is_some_and(|b| a.is_same(b)))
             }
             _ => self == other,
         }

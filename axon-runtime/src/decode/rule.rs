@@ -1,6 +1,6 @@
 //! A compiled schema: a flat table of rules that refer to each other by index.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::{Index, RangeInclusive};
 
 use serde_json::{Number, Value};
@@ -21,7 +21,7 @@ pub(super) struct Rules {
     pub table: Vec<Rule>,
     pub root: RuleId,
     /// The folded name of every field, at any depth.
-    pub keys: BTreeSet<String>,
+    pub keys: HashSet<String>,
     /// The most alternatives that a union has.
     pub widest_union: usize,
 }
@@ -86,8 +86,8 @@ pub(super) struct Choice {
 /// Finds a name's index by its exact spelling or, if that leaves no doubt, its folded one.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Names {
-    exact: BTreeMap<String, usize>,
-    folded: BTreeMap<String, Option<usize>>,
+    exact: HashMap<String, usize>,
+    folded: HashMap<String, Option<usize>>,
 }
 
 impl Names {

@@ -3,7 +3,7 @@
 //! A rule is made from a set of schemas that all apply, so `allOf`, `$ref` and the keywords
 //! beside an `anyOf` need no cases of their own.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::ptr;
 
@@ -120,7 +120,7 @@ pub(super) fn compile(schema: &Value) -> Rules {
         compiler.table[id] = compiler.build(&schemas);
     }
     let mut table = compiler.table;
-    let (mut keys, mut widest_union) = (BTreeSet::new(), 0);
+    let (mut keys, mut widest_union) = (HashSet::new(), 0);
     for id in 0..table.len() {
         match &table[id] {
             Rule::Record(record) => keys.extend(record.fields.iter().map(|f| f.folded.clone())),

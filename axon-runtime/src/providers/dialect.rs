@@ -82,7 +82,14 @@ impl Translated {
 /// The schema in a dialect, if that can say it.
 pub(super) fn translate<D: Dialect>(schema: &Schema) -> Option<Arc<Translated>> {
     struct Cached<D>(Option<Arc<Translated>>, PhantomData<D>);
-    schema.derived(|json| Cached::<D>(rewrite::<D>(json), PhantomData)).0.clone()
+    let make = |json: &Json| {
+        let is_sayable = D::RECURSION || !is_recursive(json);
+        Cached::<D>(
+            is_sayable.then(|| rewrite(json, D::CONSTRAINTS, &D::MOST)).flatten(),
+            PhantomData,
+        )
+    };
+    schema.derived(make).0.clone()
 }
 
 /// A tool's parameters. No provider enforces them, so each takes any schema; but Ollama forgets
@@ -121,16 +128,18 @@ fn write_out(node: &mut Json, definitions: &Json, budget: &mut usize) {
     }
 }
 
-fn rewrite<D: Dialect>(schema: &Json) -> Option<Arc<Translated>> {
-    if !D::RECURSION && is_recursive(schema) {
-        return None;
-    }
+fn rewrite(schema: &Json, constraints: &[&str], most: &Counts) -> Option<Arc<Translated>> {
     let mut counts = Counts::default();
-    let rewritten = rewrite_node::<D>(schema, 0, &mut counts)?;
-    Translated::new(&rewritten, counts.within(&Counts::STRICT)).filter(|_| counts.within(&D::MOST))
+    let rewritten = rewrite_node(schema, constraints, 0, &mut counts)?;
+    Translated::new(&rewritten, counts.within(&Counts::STRICT)).filter(|_| counts.within(most))
 }
 
-fn rewrite_node<D: Dialect>(node: &Json, depth: usize, counts: &mut Counts) -> Option<Json> {
+fn rewrite_node(
+    node: &Json,
+    constraints: &[&str],
+    depth: usize,
+    counts: &mut Counts,
+) -> Option<Json> {
     let Some(source) = node.as_object() else {
         counts.open += 1;
         return Some(json!({}));
@@ -143,27 +152,29 @@ fn rewrite_node<D: Dialect>(node: &Json, depth: usize, counts: &mut Counts) -> O
         let (keyword, value) = match keyword.as_str() {
             "properties" | "$defs" => {
                 let depth = if keyword == "$defs" { 0 } else { depth + 1 };
-                let members = (value.as_object()?.iter())
-                    .map(|(name, member)| Some((name, rewrite_node::<D>(member, depth, counts)?)));
+                let members = (value.as_object()?.iter()).map(|(name, member)| {
+                    Some((name, rewrite_node(member, constraints, depth, counts)?))
+                });
                 (keyword.as_str(), members.collect::<Option<Json>>()?)
             }
             "anyOf" | "oneOf" => {
                 counts.unions += 1;
                 let choices = value.as_array()?.iter();
-                let choices = choices.map(|choice| rewrite_node::<D>(choice, depth, counts));
+                let choices =
+                    choices.map(|choice| rewrite_node(choice, constraints, depth, counts));
                 ("anyOf", choices.collect::<Option<Json>>()?)
             }
             "additionalProperties" if *value == false => (keyword.as_str(), value.clone()),
             "items" | "additionalProperties" => {
                 counts.open += usize::from(keyword != "items");
-                (keyword.as_str(), rewrite_node::<D>(value, depth + 1, counts)?)
+                (keyword.as_str(), rewrite_node(value, constraints, depth + 1, counts)?)
             }
             "allOf" | "not" | "if" | "prefixItems" | "patternProperties" => return None,
             "const" => ("enum", json!([value])),
             "type" if source.contains_key("anyOf") || source.contains_key("oneOf") => continue,
             "type" | "enum" | "required" | "description" => (keyword.as_str(), value.clone()),
             "format" if !is_common_format(value) => continue,
-            known if D::CONSTRAINTS.contains(&known) => (known, value.clone()),
+            known if constraints.contains(&known) => (known, value.clone()),
             _ => continue,
         };
         out.insert(keyword.to_owned(), value);
