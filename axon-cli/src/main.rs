@@ -11,6 +11,7 @@ mod files;
 mod fmt;
 mod graph;
 mod inspect;
+mod items;
 mod lens;
 mod load;
 mod lsp;

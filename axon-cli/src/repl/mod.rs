@@ -18,7 +18,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Completer, Editor, Helper, Highlighter, Hinter};
 
 use crate::failure::{self, Failure, Outcome};
-use crate::inspect::{self, KINDS};
+use crate::items::{self, KINDS};
 use crate::load::Loaded;
 use crate::run::arguments::{self, Assignment};
 use crate::run::{self, Plan, Setup};
@@ -97,7 +97,7 @@ impl Repl<'_> {
     fn enter(&mut self, entry: &str) -> Outcome<ControlFlow<()>> {
         let Some(line) = entry.trim().strip_prefix('.') else {
             let loaded = self.workbench.enter(entry)?;
-            for name in inspect::items(entry).iter().filter_map(inspect::Item::name) {
+            for name in items::of(entry).iter().filter_map(items::Item::name) {
                 terminal::note(format_args!("{GOOD}✓{GOOD:#} {name}"));
             }
             if !loaded.program.ir().runs.is_empty() {
@@ -121,10 +121,10 @@ impl Repl<'_> {
                 self.run(&loaded, Some(flow), assignments)?;
             }
             [kind] if KINDS.contains(&kind) => {
-                let standard = inspect::list(&inspect::standard(), kind);
+                let standard = items::list(&items::standard(), kind);
                 let lists = [
                     standard.map(|list| format!("standard {list}")),
-                    inspect::list(&self.workbench.items, kind),
+                    items::list(&self.workbench.items, kind),
                 ];
                 lists.into_iter().flatten().try_for_each(terminal::print)?;
             }

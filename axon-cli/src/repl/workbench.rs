@@ -9,7 +9,7 @@ use axon_core::source::FileId;
 use axon_core::syntax::{lex, parse};
 
 use crate::failure::Outcome;
-use crate::inspect::{self, Item, Role};
+use crate::items::{self, Item, Role};
 use crate::load::{self, Loaded};
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Workbench {
         if alone.has_errors() {
             return load::checked(alone).map(Loaded::from);
         }
-        let new = inspect::items(entry);
+        let new = items::of(entry);
         let replaced: HashSet<_> = new.iter().map(identity).collect();
         let kept = self.items.iter().filter(|item| !replaced.contains(identity(item)));
         let mut next = Self { items: kept.cloned().collect(), folder: self.folder.clone() };
