@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use axon::testing::{Script, cited};
-use axon::{Call, Document, Executor, HostedModel, Provider, axon};
+use axon::{Call, Conversation, Document, Executor, HostedModel, Limits, Provider, axon};
 use axon_mock::{Api, MockServer, Reply};
 
 axon! {
@@ -39,6 +39,14 @@ axon! {
 
     flow Facts(doc: Document) -> List<CitedFact> {
         step Find { given: doc  ask: "List the facts." }
+    }
+
+    flow FactsOfMany(docs: List<Document>) -> List<CitedFact> {
+        step Find { given: docs  ask: "List the facts." }
+    }
+
+    flow Chat(turns: Conversation) -> String {
+        step Item { given: turns  ask: "Answer." }
     }
 }
 
@@ -111,28 +119,53 @@ async fn shared_prefix(doc: &Document) {
     );
 }
 
+/// The executor's own work on a job of this size, in milliseconds.
+async fn own_work(count: usize) -> [(&'static str, f64); 7] {
+    let doc = Document::new((0..count).map(clause).collect::<String>());
+    let docs: Vec<_> = (0..count).map(|n| Document::new(clause(n))).collect();
+    let turns = (0..count).fold(Conversation::new(), |turns, n| turns.user(clause(n)));
+    // Every other quote differs in its spacing, which takes the slow way.
+    let quote = |n| if n % 2 == 0 { clause(n) } else { clause(n).replace(' ', "  ") };
+    let found: Vec<_> = (0..count).map(|n| cited("The price", &quote(n))).collect();
+    let on = &Script::new()
+        .reply("Find", found)
+        .reply("Item", "done")
+        .executor()
+        .with_limits(Limits { model_calls: count as u64, ..Limits::default() });
+    let quotes = || -> Call<_> { facts(&doc).on(on) };
+    let steps = || each(Vec::from_iter(0..count as i64)).on(on);
+    let stream = || async {
+        let mut updates = quotes().stream();
+        while updates.next().await.transpose().unwrap().is_some() {}
+    };
+    [
+        ("steps in a loop", median_ms(async || steps().await.unwrap()).await),
+        ("the same, traced", median_ms(async || steps().traced().await.unwrap()).await),
+        ("quotes from one document", median_ms(async || quotes().await.unwrap()).await),
+        ("the same, traced", median_ms(async || quotes().traced().await.unwrap()).await),
+        ("the same, streamed", median_ms(stream).await),
+        (
+            "quotes from as many documents",
+            median_ms(async || facts_of_many(docs.clone()).on(on).await.unwrap()).await,
+        ),
+        (
+            "turns of a conversation",
+            median_ms(async || chat(turns.clone()).on(on).await.unwrap()).await,
+        ),
+    ]
+}
+
 async fn growth() {
-    for count in [100, 1_000, 10_000] {
-        let doc = Document::new((0..count).map(clause).collect::<String>());
-        // Every other quote differs in its spacing, which takes the slow way.
-        let quote = |n| if n % 2 == 0 { clause(n) } else { clause(n).replace(' ', "  ") };
-        let found: Vec<_> = (0..count).map(|n| cited("The price", &quote(n))).collect();
-        let on = &Script::new().reply("Find", found).reply("Item", "done").executor();
-        let call = || -> Call<_> { facts(&doc).on(on) };
-        let plain = median_ms(|| async { call().await.unwrap() }).await;
-        let traced = median_ms(|| async { call().traced().await.unwrap() }).await;
-        let streamed = median_ms(|| async {
-            let mut updates = call().stream();
-            while updates.next().await.transpose().unwrap().is_some() {}
-        });
-        let streamed = streamed.await;
-        let items = || Vec::from_iter(0..count as i64);
-        let looped = median_ms(|| async { each(items()).on(on).await.unwrap() }).await;
-        println!(
-            "{count} quotes in {} KB: {plain:.2} ms, traced {traced:.2} ms, streamed {streamed:.2} ms; \
-             a loop of {count} steps: {looped:.2} ms",
-            doc.as_str().len() / 1000,
-        );
+    let sizes = [
+        own_work(100).await,
+        own_work(1_000).await,
+        own_work(10_000).await,
+        own_work(100_000).await,
+    ];
+    println!("{:<32}{:>10}{:>10}{:>10}{:>10}", "ms", "100", "1,000", "10,000", "100,000");
+    for (row, (name, _)) in sizes[0].iter().enumerate() {
+        let times = sizes.map(|size| format!("{:>10.2}", size[row].1));
+        println!("{name:<32}{}", times.concat());
     }
 }
 

@@ -175,7 +175,7 @@ impl Columns {
             }
             Some(Cell::Json(json)) => self.program.argument_from_json(ty, json),
             Some(Cell::Text { text, has_decimal_commas }) => {
-                let text = match self.kind(ty) {
+                let text = match self.program.ir().bare_kind(ty) {
                     TypeKind::Boolean => text.to_lowercase(),
                     TypeKind::Integer(_) | TypeKind::Float(_) => number(&text, has_decimal_commas)?,
                     _ => text,
@@ -184,13 +184,6 @@ impl Columns {
             }
         };
         value.map_err(|error| error.message().to_owned())
-    }
-
-    fn kind(&self, ty: TypeId) -> &TypeKind {
-        match &self.program.ir()[ty].kind {
-            TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => self.kind(*inner),
-            kind => kind,
-        }
     }
 }
 

@@ -141,7 +141,7 @@ pub fn bind(
         let read = |ty, assignment: &Assignment| {
             // Without its `@`, a path would go to the model as if it were the document.
             if let Origin::Text(path) = &assignment.origin
-                && *shape(program, ty) == TypeKind::Text(TextKind::Document)
+                && *program.ir().bare_kind(ty) == TypeKind::Text(TextKind::Document)
                 && Path::new(path).is_file()
             {
                 return Err(misfit(&format!("`{path}` names a file; to read it, write `@{path}`")));
@@ -160,7 +160,7 @@ pub fn bind(
             }
             ([only], _) if !only.appends => read(*ty, only)?,
             (items, _) if items.iter().all(|item| item.appends) => {
-                let &TypeKind::List(ty) = shape(program, *ty) else {
+                let &TypeKind::List(ty) = program.ir().bare_kind(*ty) else {
                     return Err(misfit("`+=` needs a list"));
                 };
                 Value::List(items.iter().map(|item| read(ty, item)).collect::<Outcome<_>>()?)
@@ -169,12 +169,4 @@ pub fn bind(
         };
         Ok(inputs.with(&**name, value))
     })
-}
-
-/// A type's shape, inside any `?` and `Uncertain`.
-fn shape(program: &Program, ty: TypeId) -> &TypeKind {
-    match &program.ir()[ty].kind {
-        TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => shape(program, *inner),
-        kind => kind,
-    }
 }

@@ -93,4 +93,12 @@ impl Program {
     pub fn flow_named(&self, name: &str) -> Option<FlowId> {
         (0..).zip(&*self.flows).find(|(_, flow)| flow.name == name).map(|(id, _)| FlowId(id))
     }
+
+    /// What a type is, inside any `?` and `Uncertain`.
+    pub fn bare_kind(&self, ty: TypeId) -> &TypeKind {
+        match &self[ty].kind {
+            TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => self.bare_kind(*inner),
+            kind => kind,
+        }
+    }
 }

@@ -36,8 +36,15 @@ pub(crate) struct Fillers<'a> {
     plan: &'a Plan,
     question: &'a str,
     inputs: &'a [Given],
-    /// Whether the inputs hold each phrase that has been looked for.
-    searched: Vec<(&'static str, bool)>,
+    /// Each search that has been made, and whether it found its phrase.
+    searched: Vec<(&'static str, Place, bool)>,
+}
+
+/// Where a step may have been shown a phrase.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Instructions,
+    Inputs,
 }
 
 impl<'a> Fillers<'a> {
@@ -82,26 +89,32 @@ impl<'a> Fillers<'a> {
     fn filler(&mut self, phrases: &[&'static str], json: &Data) -> Option<&'static str> {
         let (quote, text) = as_fact(json).unzip();
         let phrase = among(phrases, text.or(json.as_str())?)?;
-        let schema = &self.plan.value;
-        let is_shown = holds(self.question, phrase)
-            || holds(&self.plan.system, phrase)
-            || schema.defs.values().chain([&schema.json]).any(|part| names(part, phrase))
+        let is_shown = self.is_in(Place::Instructions, phrase)
             // "Null and void" elsewhere in a contract does not excuse a claim.
-            || quote.map_or_else(|| self.is_in_inputs(phrase), |quote| holds(quote, phrase));
+            || quote.map_or_else(|| self.is_in(Place::Inputs, phrase), |quote| holds(quote, phrase));
         (!is_shown).then_some(phrase)
     }
 
-    fn is_in_inputs(&mut self, phrase: &'static str) -> bool {
-        if let Some((_, is_there)) = self.searched.iter().find(|(known, _)| *known == phrase) {
+    fn is_in(&mut self, place: Place, phrase: &'static str) -> bool {
+        if let Some((.., is_there)) =
+            self.searched.iter().find(|it| (it.0, it.1) == (phrase, place))
+        {
             return *is_there;
         }
-        let mut is_there = false;
-        for input in self.inputs {
-            input.value.for_each_leaf(&mut |leaf| {
-                is_there |= *leaf != Value::Null && holds(&leaf.display(), phrase);
-            });
+        let (schema, mut is_there) = (&self.plan.value, false);
+        match place {
+            Place::Instructions => {
+                is_there = holds(self.question, phrase)
+                    || holds(&self.plan.system, phrase)
+                    || schema.defs.values().chain([&schema.json]).any(|part| names(part, phrase));
+            }
+            Place::Inputs => self.inputs.iter().for_each(|input| {
+                input.value.for_each_leaf(&mut |leaf| {
+                    is_there |= *leaf != Value::Null && holds(&leaf.display(), phrase);
+                });
+            }),
         }
-        self.searched.push((phrase, is_there));
+        self.searched.push((phrase, place, is_there));
         is_there
     }
 }

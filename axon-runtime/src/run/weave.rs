@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 
 use axon_core::eval::Violation;
-use axon_core::ir::{
-    Ask, Op, Program, Standing, Task, TypeId, TypeKind, Weave, WeaveFormat, WeaveStyle, Word,
-};
+use axon_core::ir::{Ask, Op, Standing, Task, TypeKind, Weave, WeaveFormat, WeaveStyle, Word};
 use axon_core::value::{Text, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -37,8 +35,8 @@ pub(super) fn first_stage(step: &Step<'_>, ask: &Ask, standing: Standing) -> Sta
         return Stage::Answer;
     }
     // Code can list claims, but only a model can fill a record or find a quote.
-    let is_text = |ty| matches!(bare(step.site.run.ir(), ty), TypeKind::Text(_));
-    let is_listing = match (weave.format, bare(step.site.run.ir(), step.node.ty)) {
+    let is_text = |ty| matches!(step.site.run.ir().bare_kind(ty), TypeKind::Text(_));
+    let is_listing = match (weave.format, step.site.run.ir().bare_kind(step.node.ty)) {
         (WeaveFormat::Ranked, _) => true,
         (WeaveFormat::Markdown, TypeKind::Text(_)) => true,
         (WeaveFormat::List, TypeKind::List(item)) => is_text(*item),
@@ -48,13 +46,6 @@ pub(super) fn first_stage(step: &Step<'_>, ask: &Ask, standing: Standing) -> Sta
         Stage::Tally
     } else {
         Stage::TallyFirst
-    }
-}
-
-fn bare(program: &Program, ty: TypeId) -> &TypeKind {
-    match &program[ty].kind {
-        TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => bare(program, *inner),
-        kind => kind,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Makes a value of a tool's output.
 
 use axon_core::eval::Violation;
-use axon_core::ir::{Program, Standing, TypeId, TypeKind};
+use axon_core::ir::{Standing, TypeId, TypeKind};
 use axon_core::value::{Text, Value};
 use serde_json::Value as Json;
 
@@ -28,9 +28,9 @@ impl ToolOutput {
         ty: TypeId,
     ) -> Result<Value, Vec<Violation>> {
         let program = &module.ir;
-        let is_text = |ty| matches!(bare(program, ty), TypeKind::Text(_));
+        let is_text = |ty| matches!(program.bare_kind(ty), TypeKind::Text(_));
         let is_null = self.text.is_none() && self.data.as_ref().is_none_or(Json::is_null);
-        let value = match (bare(program, ty), &self.text, &self.data) {
+        let value = match (program.bare_kind(ty), &self.text, &self.data) {
             _ if is_null && matches!(program[ty].kind, TypeKind::Optional(_)) => Value::Null,
             // With no `output_type`, a function that returns `()` has done nothing wrong.
             _ if is_null && tool.output.is_some() => self.decoded(module, ty)?,
@@ -61,13 +61,5 @@ impl ToolOutput {
             ty,
             Origin { standing, ..Origin::default() },
         )
-    }
-}
-
-/// What is inside any `?` and `Uncertain`.
-fn bare(program: &Program, ty: TypeId) -> &TypeKind {
-    match &program[ty].kind {
-        TypeKind::Optional(inner) | TypeKind::Uncertain(inner) => bare(program, *inner),
-        kind => kind,
     }
 }
