@@ -86,7 +86,14 @@ pub fn run(args: &Args) -> Outcome {
     let default_trace = || files::beside(&args.file, "trace.json");
     let trace = args.trace.clone().map(|path| path.unwrap_or_else(default_trace));
     let outputs = plan.runs.iter().filter_map(|run| Some(Path::new(run.output_to.as_deref()?)));
+    let mut written = HashSet::new();
     for output in outputs.chain(trace.as_deref()) {
+        if !written.insert(std::path::absolute(output).map_err(Failure::usage)?) {
+            return Err(Failure::usage(format_args!(
+                "`{}` would be written twice",
+                output.display()
+            )));
+        }
         files::keep_apart(
             output,
             loaded.files.iter().map(|file| &**file).chain(args.arguments.files()),

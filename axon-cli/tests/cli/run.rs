@@ -255,3 +255,9 @@ fn a_path_with_no_at_sign_is_not_taken_for_a_document() {
     run("-a files+=1.txt").exits(2).says("write `@1.txt`");
     assert_eq!(run("-a files+=2.txt").exits(0).values()[0]["text"], "1.txt");
 }
+
+#[test]
+fn a_trace_cannot_replace_a_result() {
+    let folder = Folder::new().with("a.axon", r#"flow F() { return 1 } run F() output_to: "o""#);
+    folder.axon("run a.axon --trace=./o").exits(2).says("written twice");
+}

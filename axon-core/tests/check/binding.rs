@@ -79,3 +79,9 @@ fn a_fallback_fits_every_step_that_its_anchor_guards() {
     refused(Code::BadFallback, &text("A"));
     sound(&text("").replace(['«', '»'], ""));
 }
+
+#[test]
+fn two_runs_cannot_write_one_file() {
+    let text = r#"flow F() { return 1 }  run F() output_to: "a"  run F() output_to: «"a"»"#;
+    refused(Code::Repeated, text);
+}

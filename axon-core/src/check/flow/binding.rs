@@ -149,9 +149,10 @@ impl<'a> Checker<'a> {
 
     pub(in crate::check) fn bind_flows(&mut self) {
         let mut runs: HashMap<FlowId, Vec<Modifiers>> = HashMap::new();
+        let mut outputs = HashMap::new();
         for declaration in &self.modules[0].file.declarations {
             if let DeclarationKind::Run(run) = &declaration.kind
-                && let Some((flow, modifiers)) = self.run(run)
+                && let Some((flow, modifiers)) = self.run(run, &mut outputs)
             {
                 runs.entry(flow).or_default().push(modifiers);
             }
@@ -171,7 +172,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds a run, and gives its flow and its modifiers, with their anchors resolved.
-    fn run(&mut self, run: &'a ast::Run) -> Option<(FlowId, Modifiers)> {
+    fn run(
+        &mut self,
+        run: &'a ast::Run,
+        outputs: &mut HashMap<String, Span>,
+    ) -> Option<(FlowId, Modifiers)> {
         let flow = self.resolve(&run.flow, "flow", |item| match item {
             Item::Flow(flow) => Some(flow),
             _ => None,
@@ -179,6 +184,12 @@ impl<'a> Checker<'a> {
         let output = flow.and_then(|flow| self.flows[flow].output.flatten());
         let (written, fields) = self.modifiers("`run`", &run.modifiers, output, &["output_to"]);
         let (output_to, flow) = (self.text(fields.get("output_to")), flow?);
+        if let Some((path, field)) = output_to.as_ref().zip(fields.get("output_to"))
+            && let Some(first) = outputs.insert(path.to_string(), field.value.span())
+        {
+            // The second result would replace the first.
+            self.report_repeat(path, first, field.value.span());
+        }
         self.work_left?;
         let binding = self.whole_binding(flow, written.clone().over(&self.flows[flow].header))?;
         let anchors = Some(binding.anchors.to_vec());
