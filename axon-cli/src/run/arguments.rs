@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use axon::{Inputs, Program};
-use axon_core::ir::{Field, TextKind, TypeId, TypeKind};
+use axon_core::ir::{Field, TextKind, TypeKind};
 use axon_core::value::{Text, Value};
 use axon_runtime::document;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};

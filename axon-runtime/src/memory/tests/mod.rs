@@ -89,7 +89,7 @@ async fn words_match_in_any_form(backend: Backend) {
         ("Договор подписан", "договор"),
         ("\u{feff}Marked\r\nlines", "\"marked\" OR * NEAR("),
         ("To be or not", "to be"),
-        (&"echo ".repeat(256).trim_end().to_owned(), "echoes"),
+        ("echo ".repeat(256).trim_end(), "echoes"),
     ];
     memory.remember(&list(&cases.map(|(text, _)| text))).await.unwrap();
     for (text, query) in cases {
