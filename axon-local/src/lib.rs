@@ -1,10 +1,10 @@
 //! A language model that runs inside the process, on the CPU, with no key and no server.
 //!
-//! A [`LocalModel`] hands each request to its worker thread. There `chat` turns it into tokens,
+//! A `LocalModel` hands each request to its worker thread. There `chat` turns it into tokens,
 //! `reply` decides each next token under the request's grammar, and `worker` gathers the tokens of
 //! all open requests into one pass of the `llama` network, whose weights come from the `store`.
 //!
-//! A [`LocalEmbedder`] gives memories their vectors, with weights from the same store.
+//! A `LocalEmbedder` gives memories their vectors, with weights from the same store.
 
 #![cfg(feature = "engine")]
 

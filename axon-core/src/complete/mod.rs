@@ -1,7 +1,7 @@
 //! What may be written at a place.
 //!
 //! The compiler knows that already, as it suggests mends for an unknown word. So this puts the
-//! word [`CURSOR`] at the place, compiles, and collects what the compiler would have had instead.
+//! word `CURSOR` at the place, compiles, and collects what the compiler would have had instead.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -89,7 +89,7 @@ pub struct Flow {
     pub output: Option<Type>,
     /// What follows its header; see [`Run::modifiers`].
     pub modifiers: Fields,
-    /// Its statements. If the body is missing, one [`StatementKind::Error`].
+    /// Its statements. If the body is missing, one `StatementKind::Error`.
     pub body: Block,
     /// Whether parameters may be missing.
     pub broken: bool,

@@ -95,7 +95,7 @@ pub struct Clause {
 /// The kinds of clause.
 #[derive(Debug, Clone, PartialEq)]
 pub enum ClauseKind {
-    /// `probe value for [fields]`: the value, then an [`ExprKind::List`] or an error.
+    /// `probe value for [fields]`: the value, then an `ExprKind::List` or an error.
     Probe(Expr, Expr),
     /// `reason word about Topic { fields }`
     Reason(Reason),
@@ -125,7 +125,7 @@ pub struct Reason {
 /// A weave in any spelling. It has a list of sources, or braces, or both.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Weave {
-    /// The [`ExprKind::List`] after the keyword, or an error.
+    /// The `ExprKind::List` after the keyword, or an error.
     pub sources: Option<Expr>,
     /// `into Name`
     pub target: Option<Name>,
@@ -156,7 +156,7 @@ pub struct Recall {
 pub struct GateRule {
     /// When it applies.
     pub condition: Expr,
-    /// A word, a call (`refine { … }` reads as one) or an [`ExprKind::Action`].
+    /// A word, a call (`refine { … }` reads as one) or an `ExprKind::Action`.
     pub action: Expr,
     /// From `if` to the end of the action.
     pub span: Span,

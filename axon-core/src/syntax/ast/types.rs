@@ -21,7 +21,7 @@ pub struct TypeDeclaration {
 pub enum Shape {
     /// `type T`
     Text,
-    /// `type T(low..high)`: each an [`ExprKind::Integer`] or an [`ExprKind::Float`].
+    /// `type T(low..high)`: each an `ExprKind::Integer` or an `ExprKind::Float`.
     Range(Expr, Expr),
     /// `type T { name: Type … }`
     Record(Vec<Param>),
