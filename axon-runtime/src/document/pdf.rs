@@ -1,9 +1,15 @@
 //! The text of a PDF, page by page.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::panic::catch_unwind;
+use std::rc::Rc;
 
-use pdf_extract::{Document, PlainTextOutput};
+use pdf_extract::{
+    ConvertToFmt, Document, MediaBox, OutputDev, OutputError, PlainTextOutput, Transform,
+};
+
+type Written = Result<(), OutputError>;
 
 #[derive(Debug)]
 pub(super) enum Failure {
@@ -46,19 +52,83 @@ fn pages(bytes: &[u8]) -> Result<Vec<(u32, String)>, Failure> {
     if document.is_encrypted() {
         return Err(Failure::Encrypted);
     }
-    let numbers = document.get_pages().into_keys();
-    if numbers.len() == 0 {
-        return Err(damaged("it has no pages"));
+    // The library's own page-by-page functions stop silently at a page that they cannot read, or
+    // list all the pages again for each.
+    let mut pages = Pages {
+        done: Vec::new(),
+        number: 0,
+        text: Page::default(),
+        writer: PlainTextOutput::new(Page::default()),
+    };
+    pdf_extract::output_doc(&document, &mut pages)
+        .map_err(|error| damaged(format_args!("page {}: {error}", pages.number)))?;
+    if pages.done.is_empty() { Err(damaged("it has no pages")) } else { Ok(pages.done) }
+}
+
+/// Gives each page a writer of its own.
+struct Pages {
+    done: Vec<(u32, String)>,
+    number: u32,
+    text: Page,
+    writer: PlainTextOutput<Page>,
+}
+
+impl OutputDev for Pages {
+    fn begin_page(
+        &mut self,
+        number: u32,
+        size: &MediaBox,
+        art: Option<(f64, f64, f64, f64)>,
+    ) -> Written {
+        (self.number, self.writer) = (number, PlainTextOutput::new(self.text.clone()));
+        self.writer.begin_page(number, size, art)
     }
-    // The library's own page-by-page function stops silently at a page that it cannot read.
-    numbers
-        .map(|number| {
-            let mut text = String::new();
-            pdf_extract::output_doc_page(&document, &mut PlainTextOutput::new(&mut text), number)
-                .map_err(|error| damaged(format_args!("page {number}: {error}")))?;
-            Ok((number, text))
-        })
-        .collect()
+
+    fn end_page(&mut self) -> Written {
+        self.done.push((self.number, self.text.0.take()));
+        Ok(())
+    }
+
+    fn output_character(
+        &mut self,
+        at: &Transform,
+        width: f64,
+        spacing: f64,
+        size: f64,
+        text: &str,
+    ) -> Written {
+        self.writer.output_character(at, width, spacing, size, text)
+    }
+
+    fn begin_word(&mut self) -> Written {
+        self.writer.begin_word()
+    }
+
+    fn end_word(&mut self) -> Written {
+        self.writer.end_word()
+    }
+
+    fn end_line(&mut self) -> Written {
+        self.writer.end_line()
+    }
+}
+
+/// The text of the page that is being read.
+#[derive(Clone, Default)]
+struct Page(Rc<RefCell<String>>);
+
+impl fmt::Write for Page {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.borrow_mut().write_str(text)
+    }
+}
+
+impl ConvertToFmt for Page {
+    type Writer = Self;
+
+    fn convert(self) -> Self {
+        self
+    }
 }
 
 #[cfg(test)]
