@@ -66,3 +66,23 @@ async fn results_decode_as_the_type_of_the_step() {
         serde_json::json!({"total": 11875.0, "year": 2028, "there": "2027-07-01T16:30:00+09:00"});
     assert_eq!(run(&executor(), source).await.unwrap(), both);
 }
+
+#[tokio::test]
+async fn a_percentage_is_never_guessed_at() {
+    let work_out = async |sum| call(&executor(), "tool Calculator { }", &[sum]).await;
+    for (sum, result) in [
+        ("80 * 15 %", "12"),
+        ("80 * 15 percent", "12"),
+        ("1/4 to %", "25%"),
+        ("200 * (1 + 15%)", "230"),
+        ("200 + 15% of 200", "230"),
+        ("200 * -15%", "-30"),
+        ("5% + 15%", "0.2"),
+        ("200 + 10 % 3", "201"),
+    ] {
+        assert_eq!(work_out(sum).await.unwrap(), result, "{sum}");
+    }
+    for sum in ["200 + 15%", "(21 - 2.5 %) * 2", "3 * 1 + 15% + 4"] {
+        assert_fails(work_out(sum).await, ErrorKind::Tool, "ambiguous");
+    }
+}

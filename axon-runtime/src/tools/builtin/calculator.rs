@@ -52,7 +52,25 @@ fn admit(expression: &str) -> Result<(), String> {
             "write no commas: decimals take a point, and a function takes one argument".into()
         );
     }
+    if expression.match_indices('%').any(|(at, _)| adds_percentage(expression, at)) {
+        return Err(
+            "adding a percentage is ambiguous; write `200 * (1 + 15%)` or `200 + 0.15`".into()
+        );
+    }
     Ok(())
+}
+
+/// Whether this `%` ends a term as in `200 + 15%`, which is 230 on a desk calculator and 200.15 in
+/// arithmetic. The two agree after a lone 1, and nobody doubts `5% + 15%`.
+fn adds_percentage(expression: &str, at: usize) -> bool {
+    let is_in_number = |c: char| c.is_ascii_digit() || ".,_ \t".contains(c);
+    let after = expression[at + 1..].trim_start();
+    let before = expression[..at].trim_end_matches(is_in_number).strip_suffix(['+', '-', '−']);
+    let Some(left) = before.map(str::trim_end) else { return false };
+    let is_sign = left.is_empty() || left.ends_with(['(', '*', '/', '^', '×', '÷', '+', '-', '−']);
+    let is_one = left.rsplit('(').next().is_some_and(|term| term.trim() == "1");
+    let ends_term = after.is_empty() || after.starts_with([')', '+', '-', '−']);
+    ends_term && !is_sign && !is_one && !left.ends_with('%')
 }
 
 fn evaluate(expression: &str, caller: &impl fend_core::Interrupt) -> Result<String, String> {
@@ -63,7 +81,9 @@ fn evaluate(expression: &str, caller: &impl fend_core::Interrupt) -> Result<Stri
     };
     let mut result = evaluate(expression)?;
     // `_` is the last result. Left alone, 200 * 15% would read 3000%, and 1e-15 / 3 would read 0.
-    if result.ends_with('%') && !expression.ends_with(" %") && !expression.ends_with("percent") {
+    let last_words: Vec<_> = expression.split_whitespace().rev().take(2).collect();
+    let wants_percent = matches!(last_words[..], ["%" | "percent", "to" | "in" | "as"]);
+    if result.ends_with('%') && !wants_percent {
         result = evaluate("_ to unitless")?;
     }
     if result.starts_with("approx. ") {

@@ -63,7 +63,8 @@ fn answer(query: &str, now: Timestamp) -> Result<String, ToolError> {
         words => (None, words),
     };
     let Moment { at, is_day } = shifted(words, &now)?;
-    let at = zone.map_or(at.clone(), |zone| at.with_time_zone(zone));
+    // A whole day is that day everywhere.
+    let at = zone.filter(|_| !is_day).map_or(at.clone(), |zone| at.with_time_zone(zone));
     let whole = if is_day { "%F" } else { "%FT%T%:z" };
     Ok(jiff::fmt::strtime::format(format.unwrap_or(whole), &at)?)
 }
@@ -95,7 +96,7 @@ fn moment(words: &[&str], now: &ZonedDateTime) -> Result<Moment, ToolError> {
         "today" => return day(now.date()),
         "tomorrow" => return day(now.date().tomorrow()?),
         "yesterday" => return day(now.date().yesterday()?),
-        unix if unix.len() >= 9 && unix.bytes().all(|c| c.is_ascii_digit()) => {
+        unix if (9..=10).contains(&unix.len()) && unix.bytes().all(|c| c.is_ascii_digit()) => {
             Timestamp::from_second(unix.parse()?)?.to_zoned_datetime(zone)
         }
         _ => {
@@ -150,6 +151,7 @@ mod tests {
             ("today", "2027-01-31"),
             ("today in Asia/Tokyo", "2027-02-01"),
             ("weekday", "Sunday"),
+            ("2027-03-14 Europe/Paris in America/New_York", "2027-03-14"),
             ("month in Pacific/Auckland", "2"),
             ("timestamp", "1801438200"),
             ("date of 1801438200", "2027-01-31"),
@@ -175,6 +177,7 @@ mod tests {
         for query in [
             "01/02/2027",
             "2027-02-30",
+            "202701310930",
             "now in Mars/Olympus",
             "2027-03-28 01:30 Europe/London",
             "2027-10-31 01:30 Europe/London",
