@@ -82,7 +82,7 @@ async fn a_percentage_is_never_guessed_at() {
     ] {
         assert_eq!(work_out(sum).await.unwrap(), result, "{sum}");
     }
-    for sum in ["200 + 15%", "(21 - 2.5 %) * 2", "3 * 1 + 15% + 4"] {
+    for sum in ["200 + 15%", "200 + 15 percent", "(21 - 2.5 %) * 2", "3 * 1 + 15% + 4"] {
         assert_fails(work_out(sum).await, ErrorKind::Tool, "ambiguous");
     }
 }

@@ -79,6 +79,8 @@ on_each_backend! {
 
 async fn words_match_in_any_form(backend: Backend) {
     let memory = notes(&backend);
+    // One more than a term can count.
+    let echoes = "echo ".repeat(256);
     let cases = [
         ("Invoices are due monthly", "the INVOICE"),
         ("Meet at the Café Zoë", "cafe\u{301} ZOE"),
@@ -89,7 +91,7 @@ async fn words_match_in_any_form(backend: Backend) {
         ("Договор подписан", "договор"),
         ("\u{feff}Marked\r\nlines", "\"marked\" OR * NEAR("),
         ("To be or not", "to be"),
-        ("echo ".repeat(256).trim_end(), "echoes"),
+        (echoes.trim_end(), "echoes"),
     ];
     memory.remember(&list(&cases.map(|(text, _)| text))).await.unwrap();
     for (text, query) in cases {

@@ -52,7 +52,8 @@ fn admit(expression: &str) -> Result<(), String> {
             "write no commas: decimals take a point, and a function takes one argument".into()
         );
     }
-    if expression.match_indices('%').any(|(at, _)| adds_percentage(expression, at)) {
+    let signed = expression.replace("percent", "%");
+    if signed.match_indices('%').any(|(at, _)| adds_percentage(&signed, at)) {
         return Err(
             "adding a percentage is ambiguous; write `200 * (1 + 15%)` or `200 + 0.15`".into()
         );
@@ -83,7 +84,7 @@ fn evaluate(expression: &str, caller: &impl fend_core::Interrupt) -> Result<Stri
     // `_` is the last result. Left alone, 200 * 15% would read 3000%, and 1e-15 / 3 would read 0.
     let last_words: Vec<_> = expression.split_whitespace().rev().take(2).collect();
     let wants_percent = matches!(last_words[..], ["%" | "percent", "to" | "in" | "as"]);
-    if result.ends_with('%') && !wants_percent {
+    if (result.ends_with('%') || result.ends_with(" percent")) && !wants_percent {
         result = evaluate("_ to unitless")?;
     }
     if result.starts_with("approx. ") {
