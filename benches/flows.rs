@@ -123,7 +123,7 @@ async fn shared_prefix(doc: &Document) {
 async fn own_work(count: usize) -> [(&'static str, f64); 7] {
     let doc = Document::new((0..count).map(clause).collect::<String>());
     let docs: Vec<_> = (0..count).map(|n| Document::new(clause(n))).collect();
-    let turns = (0..count).fold(Conversation::new(), |turns, n| turns.user(clause(n)));
+    let turns = (0..count).fold(Conversation::new(), |turns, n| turns.user(&clause(n)));
     // Every other quote differs in its spacing, which takes the slow way.
     let quote = |n| if n % 2 == 0 { clause(n) } else { clause(n).replace(' ', "  ") };
     let found: Vec<_> = (0..count).map(|n| cited("The price", &quote(n))).collect();
