@@ -10,7 +10,7 @@ use axon::{CitedFact, Document, Executor, axon};
 
 axon! {
     type Parties { first_party_name: CitedFact, second_party_name: CitedFact }
-    type Dates { signed_on: CitedFact, term_starts_on: CitedFact, term_ends_on: CitedFact }
+    type Dates { signed_on: CitedFact, first_day_of_term: CitedFact, last_day_of_term: CitedFact }
         where self::are_dates
     type Money { price: CitedFact }
     type Report { parties: Parties, dates: Dates?, money: Money?, advice: Opinion }
@@ -24,7 +24,7 @@ axon! {
         }
         step When {
             given: contract
-            ask: "When was the contract signed? When does its term start, and when does it end?"
+            ask: "When was the contract signed? What are the first day and the last day of its term?"
             output: Dates?
             refine { on_exhaustion: skip }
         }
@@ -44,11 +44,14 @@ axon! {
 
 /// A failure goes back to the model. No dates are better than wrong ones.
 fn are_dates(dates: &Dates) -> Result<(), String> {
-    for fact in [&dates.signed_on, &dates.term_starts_on, &dates.term_ends_on] {
+    for fact in [&dates.signed_on, &dates.first_day_of_term, &dates.last_day_of_term] {
         let parts = fact.quote().split(|c: char| !c.is_alphanumeric());
         if parts.filter(|part| !part.is_empty()).count() < 3 {
             return Err(format!("{:?} is not a day, a month and a year", fact.quote()));
         }
+    }
+    if dates.first_day_of_term.quote() == dates.last_day_of_term.quote() {
+        return Err("the term cannot end on the day that it starts".into());
     }
     Ok(())
 }
@@ -71,8 +74,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     show("Party", &report.parties.second_party_name);
     if let Some(dates) = &report.dates {
         show("Signed", &dates.signed_on);
-        show("Starts", &dates.term_starts_on);
-        show("Ends", &dates.term_ends_on);
+        show("Starts", &dates.first_day_of_term);
+        show("Ends", &dates.last_day_of_term);
     } else {
         println!("The dates were not found.\n");
     }

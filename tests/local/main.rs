@@ -11,7 +11,7 @@ axon! {
     type Terms { party: CitedFact, kind: Kind }
 
     flow Read(contract: Document) -> Terms constrained_by [] {
-        step Who { given: contract  ask: "Name one party."  output: CitedFact }
+        step Who { given: contract  ask: "Who is the Supplier?"  output: CitedFact }
         step What { given: contract  ask: "What kind of contract is it?"  output: Kind }
         return Terms { party: Who, kind: What }
     }

@@ -47,6 +47,9 @@ impl Config {
             }
         }
         let config: Self = serde_json::from_value(json).or_setup("cannot read config.json")?;
+        if config.num_hidden_layers == 0 {
+            return Err(unsupported("no layers"));
+        }
         let heads = config.num_attention_heads;
         if heads == 0 || !heads.is_multiple_of(config.kv_heads()) {
             return Err(unsupported("attention heads that do not share key heads evenly"));

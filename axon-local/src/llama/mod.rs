@@ -102,6 +102,13 @@ impl Llama {
             }
             let normed = rms_norm(&state, &layer.attention_norm, rms_norm_eps);
             add(&mut state, &self.attention(index, &normed, feeds, &rotations)?);
+            if index + 1 == self.layers.len() {
+                // Of the other tokens, only the keys and values are needed, and they are stored.
+                state = scored_rows(&state, width, feeds);
+                if state.is_empty() {
+                    break;
+                }
+            }
 
             let normed = rms_norm(&state, &layer.mlp_norm, rms_norm_eps);
             let mut gated = layer.gate.apply(&normed)?;
@@ -109,16 +116,13 @@ impl Llama {
             add(&mut state, &layer.down.apply(&gated)?);
         }
 
-        let (mut scored, mut end) = (Vec::new(), 0);
         for feed in feeds {
             feed.sequence.tokens.extend(&feed.tokens);
-            end += feed.tokens.len();
-            scored.extend_from_slice(&state[(end - feed.scored) * width..end * width]);
         }
-        if scored.is_empty() {
-            return Ok(Some(scored));
+        if state.is_empty() {
+            return Ok(Some(state));
         }
-        self.output.apply(&rms_norm(&scored, &self.norm, rms_norm_eps)).map(Some)
+        self.output.apply(&rms_norm(&state, &self.norm, rms_norm_eps)).map(Some)
     }
 
     fn attention(
@@ -150,4 +154,13 @@ impl Llama {
         }
         layer.mix.apply(&attend(config, index, feeds, &queries))
     }
+}
+
+fn scored_rows(rows: &[f32], width: usize, feeds: &[Feed]) -> Vec<f32> {
+    let (mut scored, mut end) = (Vec::new(), 0);
+    for feed in feeds {
+        end += feed.tokens.len();
+        scored.extend_from_slice(&rows[(end - feed.scored) * width..end * width]);
+    }
+    scored
 }

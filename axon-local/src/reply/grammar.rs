@@ -1,6 +1,6 @@
 //! The grammar of a reply, in llguidance's dialect of Lark.
 //!
-//! Objects, lists and quotes are written out here, so that every key comes in order with fixed
+//! Objects, lists and quotes are written out here, so that every key comes in a fixed order with fixed
 //! spacing and is forced. Strings, numbers and anything unusual are left to llguidance's `%json`.
 
 use std::collections::{HashMap, HashSet};
@@ -126,8 +126,13 @@ impl Rules<'_> {
     }
 
     fn object(&mut self, fields: &Map<String, Json>) -> String {
+        let mut ordered: Vec<_> = fields.iter().collect();
+        if fields.keys().eq(["quote", "claim"]) && holds_quotes(&fields["quote"]) {
+            // The quote is looked up once there is a claim: see `support`.
+            ordered.reverse();
+        }
         let mut entries = Vec::new();
-        for (key, schema) in fields {
+        for (key, schema) in ordered {
             if holds_quotes(schema) {
                 self.quote_keys.insert(key.clone());
             }

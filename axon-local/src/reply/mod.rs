@@ -1,52 +1,44 @@
 //! One reply as it is written: which tokens the network reads next, and which it may write.
 
 mod draft;
-mod echo;
+mod editor;
 mod grammar;
 mod loops;
 mod quotes;
 mod sample;
 mod stream;
-
-use std::sync::Arc;
+mod support;
+mod tape;
 
 use axon_runtime::model::{ModelError, ModelFault, ModelRequest, ModelResponse, Stop, Usage};
 use llguidance::Matcher;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokenizerEnv;
 
+use self::editor::Editor;
 use self::grammar::Grammar;
 use self::loops::{Loop, LoopWatch};
 use self::sample::Sampler;
 use self::stream::Stream;
+use self::tape::{BROKEN, Tape};
 use crate::llama::{Feed, Sequence};
 use crate::store::Model;
-use crate::vocabulary::Vocabulary;
 use crate::{OrFault, chat};
 
 /// The most tokens that one reply adds to a pass.
 const MAX_FEED: usize = 64;
-/// The most strings of one reply that are taken back and started another way.
-const MAX_RESTARTS: usize = 8;
-const BROKEN: &str = "the local model cannot follow the reply's grammar";
 
 /// A reply in progress.
 pub struct Reply {
-    vocabulary: Arc<Vocabulary>,
-    /// The prompt, then the reply so far.
-    tokens: Vec<u32>,
-    prompt_len: usize,
-    /// The most that `tokens` may grow to.
+    tape: Tape,
+    /// The most tokens that the tape may hold.
     limit: usize,
-    /// What the network has read: between passes, a prefix of `tokens` that lacks at least one.
+    /// What the network has read: between passes, a prefix of the tape that lacks at least one.
     sequence: Sequence,
     cached: usize,
-    matcher: Matcher,
     sampler: Sampler,
     loops: LoopWatch,
-    lower_case_prompt: Vec<u8>,
-    /// Each token that started a string which was taken back, with its place in `tokens`.
-    false_starts: Vec<(usize, u32)>,
+    editor: Editor,
     stream: Stream,
     may_call: bool,
     warnings: Vec<String>,
@@ -72,17 +64,18 @@ impl Reply {
         sequence.truncate(sequence.shared_with(&tokens).min(tokens.len() - 1));
         let most = request.max_tokens.map_or(context, |most| most as usize);
         let mut reply = Self {
-            vocabulary: model.vocabulary.clone(),
-            prompt_len: tokens.len(),
             limit: context.min(tokens.len().saturating_add(most)),
-            tokens,
+            tape: Tape {
+                vocabulary: model.vocabulary.clone(),
+                prompt_len: tokens.len(),
+                tokens,
+                matcher: Matcher::new(Ok(parser)),
+            },
             cached: sequence.len(),
             sequence,
-            matcher: Matcher::new(Ok(parser)),
             sampler: Sampler::new(request, seed),
+            editor: Editor::new(request, quote_keys.contains("quote")),
             loops: LoopWatch::new(request, quote_keys),
-            lower_case_prompt: request.text().to_ascii_lowercase().into_bytes(),
-            false_starts: Vec::new(),
             stream: Stream::new(request.on_text.clone(), may_call),
             may_call,
             warnings: Vec::new(),
@@ -98,7 +91,7 @@ impl Reply {
 
     /// Whether the network has yet to read some of the prompt.
     pub fn is_reading(&self) -> bool {
-        self.sequence.len() < self.prompt_len
+        self.sequence.len() < self.tape.prompt_len
     }
 
     pub fn is_over(&self) -> bool {
@@ -107,14 +100,14 @@ impl Reply {
 
     /// What the network reads next: the tokens that it has not seen, then a guess at the next few.
     pub fn feed(&mut self) -> Feed<'_> {
-        let unread = &self.tokens[self.sequence.len()..];
+        let unread = &self.tape.tokens[self.sequence.len()..];
         if unread.len() > MAX_FEED {
             let tokens = unread[..MAX_FEED].to_vec();
             return Feed { sequence: &mut self.sequence, tokens, scored: 0 };
         }
-        let draft = draft::guess(&self.tokens);
-        let allowed = self.matcher.validate_tokens(draft).unwrap_or(0);
-        let draft = &draft[..allowed.min(self.limit - self.tokens.len())];
+        let draft = draft::guess(&self.tape.tokens);
+        let allowed = self.tape.matcher.validate_tokens(draft).unwrap_or(0);
+        let draft = &draft[..allowed.min(self.limit - self.tape.tokens.len())];
         let tokens = [unread, draft].concat();
         Feed { sequence: &mut self.sequence, tokens, scored: draft.len() + 1 }
     }
@@ -124,41 +117,37 @@ impl Reply {
     /// Each token is picked just as it would be with no draft, so drafts never change a reply.
     pub fn advance(&mut self, logits: &[&[f32]]) {
         let first_scored = self.sequence.len() + 1 - logits.len();
-        while !self.is_over() && self.sequence.tokens().starts_with(&self.tokens) {
-            let row = self.tokens.len().checked_sub(first_scored).and_then(|row| logits.get(row));
+        while !self.is_over() && self.sequence.tokens().starts_with(&self.tape.tokens) {
+            let row =
+                self.tape.tokens.len().checked_sub(first_scored).and_then(|row| logits.get(row));
             let Some(row) = row else { break };
             self.outcome = self.write(row).transpose();
         }
-        self.sequence.truncate(self.sequence.shared_with(&self.tokens).min(self.tokens.len() - 1));
+        self.sequence
+            .truncate(self.sequence.shared_with(&self.tape.tokens).min(self.tape.tokens.len() - 1));
         if !logits.is_empty() {
-            self.stream.show(&self.text(), false);
+            self.stream.show(&self.tape.text(), false);
         }
     }
 
     /// Picks one token, and says whether the reply ends there.
     fn write(&mut self, logits: &[f32]) -> Result<Option<Stop>, ModelError> {
-        let mut allowed = self.matcher.compute_mask().or_fault(ModelFault::BadResponse, BROKEN)?;
-        for (_, token) in self.false_starts.iter().filter(|(at, _)| *at == self.tokens.len()) {
-            allowed.disallow_token(*token);
-        }
+        let mut allowed =
+            self.tape.matcher.compute_mask().or_fault(ModelFault::BadResponse, BROKEN)?;
+        self.editor.rule_out(&self.tape, &mut allowed);
         let token = self.sampler.pick(logits, &allowed).ok_or("no token can come next");
         let token = token.or_fault(ModelFault::BadResponse, BROKEN)?;
-        if token == self.vocabulary.turn_end {
+        if token == self.tape.vocabulary.turn_end {
             return Ok(Some(Stop::Finished));
         }
-        self.push(&[token])?;
-        let text = self.text();
-        if self.vocabulary.tok_trie().token(token).contains(&b'"')
-            && self.false_starts.len() < MAX_RESTARTS
-            && let Some(start) = echo::start(&text, &self.lower_case_prompt)
-        {
-            let first = self.take_back(start)?.first().copied();
-            self.false_starts.extend(first.map(|token| (self.tokens.len(), token)));
+        self.tape.push(&[token])?;
+        let ends_string = self.tape.vocabulary.tok_trie().token(token).contains(&b'"');
+        if ends_string && self.editor.undo_echo(&mut self.tape)? {
             return Ok(None);
         }
-        match self.loops.check(&text) {
+        match self.loops.check(&self.tape.text()) {
             None => {}
-            Some(Loop::Redundant { keep, closer }) if self.cut(keep, closer)? => {
+            Some(Loop::Redundant { keep, closer }) if self.tape.rewrite(keep, &[closer])? => {
                 let warning = "the local model was repeating itself, and the repeats were dropped";
                 self.warnings.push(warning.to_owned());
             }
@@ -173,65 +162,29 @@ impl Reply {
 
     /// Adds the tokens that the grammar leaves no choice about, and says whether the reply ends.
     fn settle(&mut self) -> Result<Option<Stop>, ModelError> {
-        if !self.matcher.is_stopped() {
-            let forced = self.matcher.compute_ff_tokens();
-            self.push(&forced)?;
-        }
-        if self.matcher.is_stopped() && self.tokens.len() <= self.limit {
+        self.tape.push_forced()?;
+        self.editor.support_claim(&mut self.tape)?;
+        if self.tape.matcher.is_stopped() && self.tape.tokens.len() <= self.limit {
             return Ok(Some(Stop::Finished));
         }
-        self.tokens.truncate(self.limit);
-        Ok((self.tokens.len() == self.limit).then_some(Stop::CutOff))
-    }
-
-    fn push(&mut self, tokens: &[u32]) -> Result<(), ModelError> {
-        self.tokens.extend(tokens);
-        self.matcher.consume_tokens(tokens).or_fault(ModelFault::BadResponse, BROKEN)
-    }
-
-    /// Removes and gives the tokens that reach past the first `keep` bytes of the text.
-    fn take_back(&mut self, keep: usize) -> Result<Vec<u32>, ModelError> {
-        let (mut len, mut end) = (self.text().len(), self.tokens.len());
-        while len > keep {
-            end -= 1;
-            len -= self.vocabulary.tok_trie().token(self.tokens[end]).len();
-        }
-        let dropped = self.tokens.split_off(end);
-        self.matcher.rollback(dropped.len()).or_fault(ModelFault::BadResponse, BROKEN)?;
-        Ok(dropped)
-    }
-
-    /// Cuts the text to `keep` bytes and adds `closer`, and says whether the grammar allows that.
-    fn cut(&mut self, keep: usize, closer: u8) -> Result<bool, ModelError> {
-        let text = self.text();
-        self.take_back(keep)?;
-        let len = self.text().len();
-        let ending = self.vocabulary.tokenize_bytes(&[&text[len..keep], &[closer]].concat());
-        let allowed = self.matcher.validate_tokens(&ending).is_ok_and(|n| n == ending.len());
-        if allowed {
-            self.push(&ending)?;
-        }
-        Ok(allowed)
-    }
-
-    fn text(&self) -> Vec<u8> {
-        self.vocabulary.tok_trie().decode_raw(&self.tokens[self.prompt_len..])
+        self.tape.tokens.truncate(self.limit);
+        Ok((self.tape.tokens.len() == self.limit).then_some(Stop::CutOff))
     }
 
     pub fn into_response(mut self) -> Result<ModelResponse, ModelError> {
         let usage = Usage {
-            input_tokens: self.prompt_len as u64,
+            input_tokens: self.tape.prompt_len as u64,
             cached_tokens: self.cached as u64,
-            output_tokens: (self.tokens.len() - self.prompt_len) as u64,
+            output_tokens: (self.tape.tokens.len() - self.tape.prompt_len) as u64,
             calls: 0,
         };
-        let text = self.text();
+        let text = self.tape.text();
         let stop =
             self.outcome.unwrap_or(Ok(Stop::CutOff)).map_err(|e| ModelError { usage, ..e })?;
         self.stream.show(&text, true);
         let text = stream::whole_characters(&text);
         // A later call in the same conversation has a longer prompt, and so another id.
-        let id = format!("call_{}", self.prompt_len);
+        let id = format!("call_{}", self.tape.prompt_len);
         let call = chat::tool_call(text, id).filter(|_| self.may_call);
         Ok(ModelResponse {
             content: if call.is_some() { String::new() } else { text.to_owned() },

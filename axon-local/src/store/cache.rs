@@ -5,15 +5,17 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use axon_runtime::digest::digest_bytes;
 use axon_runtime::model::ModelError;
 use candle_core::quantized::QTensor;
+use candle_core::quantized::ggml_file::qtensor_from_ggml;
 use candle_core::quantized::gguf_file::{self, Value};
 use candle_core::{Context, Device, Error, bail};
+use memmap2::Mmap;
 
 use super::{Kind, Wanted, go_on, progress};
 use crate::OrFault;
@@ -99,28 +101,32 @@ impl Entry {
 
     /// The contents, or `None` if there are none from this state of the source.
     fn read<K: Kind>(&self) -> candle_core::Result<Option<Contents<K>>> {
-        let mut file = match File::open(self.path("q8")) {
+        let file = match File::open(self.path("q8")) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
-        let (length, mut stored) = (file.metadata()?.len().saturating_sub(4), [0; 4]);
-        let actual = checksum(&mut file, length)?;
-        file.read_exact(&mut stored)?;
-        if stored != actual {
+        let mapped = map(&file)?;
+        let (bytes, stored) = mapped.split_last_chunk().context("no checksum")?;
+        if *stored != checksum(bytes) {
             bail!("wrong checksum");
         }
 
-        file.rewind()?;
-        let mut file = BufReader::new(file);
-        let gguf = gguf_file::Content::read(&mut file)?;
+        let gguf = gguf_file::Content::read(&mut Cursor::new(bytes))?;
         let text = |key| gguf.metadata.get(key).context("no metadata")?.to_string();
         if *text("axon.stamp")? != self.stamp {
             return Ok(None);
         }
         let description = serde_json::from_str(text("axon.description")?).map_err(Error::wrap)?;
-        let tensors = (gguf.tensor_infos.keys())
-            .map(|name| Ok((name.clone(), gguf.tensor(&mut file, name, &Device::Cpu)?)))
-            .collect::<candle_core::Result<_>>()?;
+        let mut tensors = HashMap::new();
+        for (name, info) in &gguf.tensor_infos {
+            let (kind, dims) = (info.ggml_dtype, info.shape.dims().to_vec());
+            let length = info.shape.elem_count() / kind.block_size() * kind.type_size();
+            let start = gguf.tensor_data_offset.saturating_add(info.offset) as usize;
+            let data = bytes.get(start..).and_then(|rest| rest.get(..length));
+            let data = data.filter(|data| data.as_ptr().cast::<f32>().is_aligned());
+            let tensor = qtensor_from_ggml(kind, data.context("no tensor")?, dims, &Device::Cpu)?;
+            tensors.insert(name.clone(), tensor);
+        }
         Ok(Some(Contents { description, tensors }))
     }
 
@@ -136,8 +142,7 @@ impl Entry {
         let mut writer = BufWriter::new(&mut file);
         gguf_file::write(&mut writer, &metadata, &tensors)?;
         writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-        let length = file.stream_position()?;
-        let checksum = checksum(&mut file, length)?;
+        let checksum = checksum(&map(&file)?);
         file.write_all(&checksum)?;
         file.sync_all()?;
         drop(file);
@@ -145,15 +150,12 @@ impl Entry {
     }
 }
 
-/// The checksum of a file's first `length` bytes. The file is left just past them.
-fn checksum(file: &mut File, length: u64) -> io::Result<[u8; 4]> {
-    file.rewind()?;
-    let mut reader = BufReader::with_capacity(1 << 18, file.take(length));
-    let mut hasher = crc32fast::Hasher::new();
-    while let bytes @ [_, ..] = reader.fill_buf()? {
-        hasher.update(bytes);
-        let read = bytes.len();
-        reader.consume(read);
-    }
-    Ok(hasher.finalize().to_le_bytes())
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: a file never changes while it is mapped. One in the cache is only ever replaced by a
+    // rename, and one that is being written is under the lock.
+    unsafe { Mmap::map(file) }
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    crc32fast::hash(bytes).to_le_bytes()
 }

@@ -137,6 +137,23 @@ fn an_echo_of_the_outline_is_taken_back() {
 }
 
 #[test]
+fn a_fact_is_quoted_from_where_its_claim_comes() {
+    let model = Tiny::new().load();
+    let fact = object(json!({ "quote": quote(), "claim": { "type": "string", "maxLength": 24 } }));
+    let source = "The roof is new. The limit on cover is $50 a day.";
+    let request = greedy(object(json!({ "a": fact, "b": { "type": "null" } })), source);
+    let reply = |claim: &str| {
+        let wish = format!(r#"{{"a": {{"claim": "{claim}", "quote": "The roof"}}, "b": null}}"#);
+        serde_json::from_str::<Json>(&wishing(&model, &request, &wish).0.content).unwrap()["a"]
+            .take()
+    };
+    assert_eq!(reply("$50 a day")["quote"], "$50 a day");
+    assert_eq!(reply("The limit is $50")["quote"], "The limit on cover is $50 a day.");
+    assert_eq!(reply("Yes")["quote"], "The roof");
+    assert_ne!(reply("The limit is $40")["claim"], "The limit is $40");
+}
+
+#[test]
 fn a_tool_may_be_called_until_tools_are_spent() {
     let model = Tiny::new().load();
     let parameters = object(json!({ "n": { "type": "integer" }, "m": { "type": "integer" } }));
