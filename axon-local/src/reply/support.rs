@@ -25,7 +25,7 @@ pub enum Support {
 
 /// `claim` is as it reads inside a JSON string.
 pub fn find(claim: &str, sources: &[impl AsRef<str>]) -> Support {
-    let exact = claim.trim().trim_end_matches('.');
+    let exact = claim.trim();
     let texts = || sources.iter().map(AsRef::as_ref);
     if texts().any(|source| has_phrase(&as_quoted(source), exact)) {
         return Support::Passage(exact.to_owned());
@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn a_claim_in_the_words_of_the_source_is_its_own_quote() {
         assert_eq!(find("$6,800.00 a month", &[LEASE]), passage("$6,800.00 a month"));
-        assert_eq!(find("Oregon.", &["", LEASE]), passage("Oregon"));
+        assert_eq!(find("Oregon", &["", LEASE]), passage("Oregon"));
     }
 
     #[test]
