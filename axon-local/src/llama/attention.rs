@@ -66,7 +66,13 @@ impl WithSimd for Head<'_> {
             let span = (sequence.len() + rows).next_multiple_of(PAGE);
             let mut scores = vec![0.0; rows * span];
             for page in 0..span / PAGE {
-                widen(sequence.page(config, layer, key_head, page).0, &mut wide);
+                let (keys, values) = sequence.page(config, layer, key_head, page);
+                // Pages lie far apart, so the processor does not see the next one coming.
+                if page + 1 < span / PAGE {
+                    prefetch(sequence.page(config, layer, key_head, page + 1).0);
+                }
+                widen(keys, &mut wide);
+                prefetch(values);
                 let scores = Strided { data: &mut scores[page * PAGE..], stride: span };
                 let queries = &queries[(first * heads + head) * size..];
                 let queries = Strided { data: queries, stride: heads * size };
@@ -83,6 +89,16 @@ impl WithSimd for Head<'_> {
             }
             first += rows;
         }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_soon_read: &[bf16]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in _soon_read.chunks(64 / size_of::<bf16>()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it only hints.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
 }
 
