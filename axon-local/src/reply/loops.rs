@@ -136,8 +136,11 @@ impl LoopWatch {
             is_sentence(&text[start..][..period]) && self.count_in_prompt(&text[start..]) == 0
         })?;
         let ends_sentence = |at: &usize| matches!(text[*at..], [b'.' | b'!' | b'?', b' ', ..]);
-        let end = (start + period - 2..start + 2 * period).find(ends_sentence)?;
-        Some(Loop::Redundant { keep: from + end + 1, closer: b'"' })
+        let ends_clause = |at: &usize| matches!(text[*at..], [b',' | b';', b' ', ..]);
+        let second_copy = || start + period - 2..start + 2 * period;
+        let end = second_copy().find(ends_sentence).map(|stop| stop + 1);
+        let end = end.or_else(|| second_copy().find(ends_clause))?;
+        Some(Loop::Redundant { keep: from + end, closer: b'"' })
     }
 
     fn count_in_prompt(&self, text: &[u8]) -> usize {
@@ -226,5 +229,12 @@ mod tests {
         let labels = |count| format!(r#"{{"value": [{}"#, r#"{"mood": "good"}, "#.repeat(count));
         assert_eq!(watch("", &labels(40)), None);
         assert_eq!(watch("", &labels(90)), Some(Err(Loop::Endless)));
+    }
+
+    #[test]
+    fn a_repeated_clause_is_kept_once() {
+        let clause = ", or by notice to the Trust";
+        let reply = format!("{{\"claim\": \"By post{}", clause.repeat(5));
+        assert_eq!(watch("", &reply), Some(Ok(format!("{{\"claim\": \"By post{clause}\""))));
     }
 }
