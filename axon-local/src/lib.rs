@@ -11,6 +11,8 @@
 mod chat;
 mod embedding;
 mod llama;
+mod math;
+mod model;
 mod reply;
 mod store;
 #[cfg(test)]
@@ -28,8 +30,8 @@ use axon_runtime::model::{
 use tokio::sync::oneshot;
 
 pub use crate::embedding::{DEFAULT_EMBEDDING_MODEL, LocalEmbedder};
-pub use crate::store::PROGRESS_BARS;
 use crate::store::Store;
+pub use crate::store::progress::PROGRESS_BARS;
 use crate::worker::Job;
 
 /// The model that [`LocalModel::default`] runs.

@@ -10,8 +10,9 @@ use tokio::sync::oneshot;
 
 use crate::OrFault;
 use crate::llama::Sequence;
+use crate::model::Model;
 use crate::reply::Reply;
-use crate::store::{Model, Store};
+use crate::store::Store;
 
 /// The most replies that are written at once.
 const MAX_OPEN: usize = 8;
@@ -43,7 +44,7 @@ pub fn spawn(store: Store) -> Result<Sender<Job>, ModelError> {
 fn run(store: &Store, mut queue: Queue) {
     while queue.wait() {
         // After a fault, the next request tries again: the network or the folder may be mended.
-        let load = AssertUnwindSafe(|| store.load(&mut || queue.refresh()));
+        let load = AssertUnwindSafe(|| Model::load(store, &mut || queue.refresh()));
         match catch_unwind(load).unwrap_or_else(|_| Err(panicked())) {
             Ok(model) => {
                 while catch_unwind(AssertUnwindSafe(|| serve(&model, &mut queue))).is_err() {}

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::layers::{Dense, Norm, attend, gelu};
-use crate::llama::math::{STRIP, add};
+use crate::math::{STRIP, add};
 
 /// The sizes in `config.json`.
 #[derive(Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::llama::math::{STRIP, Strided, add, exp, multiply_add, softmax};
+use crate::math::{STRIP, Strided, add, exp, multiply_add, softmax};
 
 /// A weight matrix and a bias.
 pub struct Dense {

@@ -18,7 +18,7 @@ use tokio::sync::{OnceCell, oneshot};
 use self::bert::Bert;
 use self::files::{Description, Pooling};
 use crate::OrFault;
-use crate::llama::math::add;
+use crate::math::add;
 use crate::store::{Contents, Store};
 
 /// The model that [`LocalEmbedder::default`] runs.

@@ -3,9 +3,9 @@
 use half::bf16;
 use pulp::{Arch, Simd, WithSimd};
 
-use super::math::{Strided, multiply_add, side_by_side, softmax};
 use super::sequence::PAGE;
 use super::{Config, Feed};
+use crate::math::{Strided, multiply_add, side_by_side, softmax};
 
 /// The sines and cosines that turn a head at one position.
 pub struct Rotation(Vec<(f32, f32)>);

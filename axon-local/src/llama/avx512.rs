@@ -8,7 +8,7 @@ use half::f16;
 use pulp::cast;
 
 use super::linear::{BLOCK, BLOCK_BYTES};
-use super::math::side_by_side;
+use crate::math::side_by_side;
 
 /// The rows that are multiplied together: two vectors of sums.
 const TILE_ROWS: usize = 32;

@@ -4,8 +4,8 @@ use axon_runtime::model::{ModelError, ModelFault};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::math::STRIP;
 use crate::OrFault;
+use crate::math::STRIP;
 
 /// The shape of a Llama network.
 #[derive(Debug, Clone, Deserialize)]

@@ -8,7 +8,6 @@ mod avx2;
 mod avx512;
 mod config;
 mod linear;
-pub mod math;
 mod sequence;
 
 use std::collections::HashMap;
@@ -21,8 +20,8 @@ use self::attention::{Rotation, attend};
 pub use self::config::Config;
 use self::linear::Linear;
 pub use self::linear::quantise;
-use self::math::{add, rms_norm, swiglu};
 pub use self::sequence::Sequence;
+use crate::math::{add, rms_norm, swiglu};
 
 /// Tokens to add to a sequence.
 pub struct Feed<'a> {

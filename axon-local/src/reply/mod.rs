@@ -22,7 +22,7 @@ use self::sample::Sampler;
 use self::stream::Stream;
 use self::tape::{BROKEN, Tape};
 use crate::llama::{Feed, Sequence};
-use crate::store::Model;
+use crate::model::Model;
 use crate::{OrFault, chat};
 
 /// The most tokens that one reply adds to a pass.

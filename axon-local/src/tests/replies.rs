@@ -7,8 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::tiny::{CONTEXT, Tiny};
 use super::{ask, ask_for, listen};
+use crate::model::Model;
 use crate::reply::Reply;
-use crate::store::Model;
 
 fn quote() -> Json {
     json!({ "type": "string", QUOTE_KEYWORD: true })

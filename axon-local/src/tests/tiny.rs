@@ -11,7 +11,8 @@ use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 
 use crate::LocalModel;
 use crate::llama::Config;
-use crate::store::{Model, Store};
+use crate::model::Model;
+use crate::store::Store;
 
 pub const CONTEXT: usize = 1024;
 
@@ -45,7 +46,7 @@ impl Tiny {
     pub fn load(&self) -> Model {
         let mut store = Store::from_env(&self.folder());
         store.cache_dir = Some(self.cache());
-        store.load(&mut || true).unwrap()
+        Model::load(&store, &mut || true).unwrap()
     }
 
     pub fn write(&self, file: &str, json: &Json) {
