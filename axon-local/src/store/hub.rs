@@ -7,6 +7,7 @@ use std::time::Duration;
 use std::{env, iter};
 
 use axon_runtime::model::{ModelError, ModelFault};
+use axon_runtime::providers::platform_tls;
 use indicatif::{DecimalBytes, ProgressBar};
 use reqwest::StatusCode;
 use reqwest::blocking::Client;
@@ -82,20 +83,11 @@ impl Hub {
         fs::create_dir_all(folder).or_setup(format!("cannot create {}", folder.display()))?;
         // For a blocking client, this bounds each read and not the whole download.
         let client = Client::builder().timeout(Duration::from_secs(120));
-        let client = client.tls_backend_preconfigured(tls().or_setup("cannot set up TLS")?).build();
+        let tls = platform_tls().or_setup("cannot set up TLS")?;
+        let client = client.tls_backend_preconfigured(tls).build();
         let client = client.or_setup("cannot make an HTTP client")?;
         K::download(&mut Download { hub: self, client, repository, folder, wanted })
     }
-}
-
-#[allow(deprecated, reason = "ring builds with a C compiler alone")]
-fn tls() -> Result<rustls::ClientConfig, rustls::Error> {
-    use rustls_platform_verifier::BuilderVerifierExt;
-    let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
-    Ok(rustls::ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .with_platform_verifier()?
-        .with_no_client_auth())
 }
 
 pub struct Download<'a> {

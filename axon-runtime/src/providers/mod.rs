@@ -22,5 +22,5 @@ pub use hosted::HostedModel;
 pub use provider::Provider;
 
 pub(crate) use endpoint::without_secrets;
-pub use transport::http_client;
 pub(crate) use transport::{Route, is_loopback};
+pub use transport::{http_client, platform_tls};

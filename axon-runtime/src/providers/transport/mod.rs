@@ -7,6 +7,6 @@ mod registry;
 
 pub(super) use exchange::Exchange;
 pub(super) use limiter::Limiter;
-pub use pool::http_client;
 pub(crate) use pool::{Route, is_loopback};
+pub use pool::{http_client, platform_tls};
 pub(super) use registry::Registry;

@@ -80,10 +80,8 @@ impl Route {
 
     fn builder(self) -> Result<ClientBuilder, Box<dyn std::error::Error>> {
         // Reading the platform's roots takes milliseconds, and plain HTTP has no use for them.
-        static TRUSTING: LazyLock<Result<ClientConfig, rustls::Error>> =
-            LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
         let tls = if self.encrypted {
-            TRUSTING.clone()?
+            platform_tls()?
         } else {
             tls()?.with_root_certificates(RootCertStore::empty()).with_no_client_auth()
         };
@@ -103,6 +101,13 @@ pub fn http_client(
     connect_timeout: Duration,
 ) -> Result<ClientBuilder, Box<dyn std::error::Error>> {
     Route::new(url, connect_timeout).builder()
+}
+
+/// TLS that trusts the platform's roots.
+pub fn platform_tls() -> Result<ClientConfig, rustls::Error> {
+    static CONFIG: LazyLock<Result<ClientConfig, rustls::Error>> =
+        LazyLock::new(|| Ok(tls()?.with_platform_verifier()?.with_no_client_auth()));
+    CONFIG.clone()
 }
 
 /// Uses the program's own choice of cryptography if it has made one.
