@@ -3,9 +3,10 @@
 
 use std::time::{Duration, Instant};
 
-use axon::testing::{Script, cited};
+use axon::model::{ModelClient, ModelError, ModelRequest, ModelResponse, TextEvent, async_trait};
 use axon::{Call, Conversation, Document, Executor, HostedModel, Limits, Provider, axon};
 use axon_mock::{Api, MockServer, Reply};
+use serde_json::json;
 
 axon! {
     flow Fork(doc: Document) -> String {
@@ -119,6 +120,22 @@ async fn shared_prefix(doc: &Document) {
     );
 }
 
+/// A model that has its replies ready, so that only the executor is timed.
+struct Ready {
+    facts: String,
+}
+
+#[async_trait]
+impl ModelClient for Ready {
+    async fn call(&self, request: &ModelRequest) -> Result<ModelResponse, ModelError> {
+        let reply = if request.step == "Find" { &self.facts } else { r#"{"value": "done"}"# };
+        if let Some(sink) = &request.on_text {
+            reply.split_inclusive(' ').for_each(|word| sink.send(TextEvent::Delta(word)));
+        }
+        Ok(ModelResponse::text(reply))
+    }
+}
+
 /// The executor's own work on a job of this size, in milliseconds.
 async fn own_work(count: usize) -> [(&'static str, f64); 7] {
     let doc = Document::new((0..count).map(clause).collect::<String>());
@@ -126,11 +143,10 @@ async fn own_work(count: usize) -> [(&'static str, f64); 7] {
     let turns = (0..count).fold(Conversation::new(), |turns, n| turns.user(&clause(n)));
     // Every other quote differs in its spacing, which takes the slow way.
     let quote = |n| if n % 2 == 0 { clause(n) } else { clause(n).replace(' ', "  ") };
-    let found: Vec<_> = (0..count).map(|n| cited("The price", &quote(n))).collect();
-    let on = &Script::new()
-        .reply("Find", found)
-        .reply("Item", "done")
-        .executor()
+    let found =
+        Vec::from_iter((0..count).map(|n| json!({ "quote": quote(n), "claim": "The price" })));
+    let model = Ready { facts: json!({ "value": found }).to_string() };
+    let on = &Executor::new(model)
         .with_limits(Limits { model_calls: count as u64, ..Limits::default() });
     let quotes = || -> Call<_> { facts(&doc).on(on) };
     let steps = || each(Vec::from_iter(0..count as i64)).on(on);

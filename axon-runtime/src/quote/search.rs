@@ -3,6 +3,7 @@
 //! A scan is quickest for the few quotes of most replies. Once scans have cost as much as an index
 //! would, one is built, so that the work never grows as quotes times text.
 
+use std::cmp::min_by_key;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -11,7 +12,9 @@ use memchr::memmem::Finder;
 /// The bytes that an index goes by. A string uses the widest that it can fill.
 const WIDTHS: [usize; 3] = [16, 4, 1];
 /// How many scans of the texts cost about as much as to index them.
-const SCANS_PER_INDEX: usize = 256;
+const SCANS_PER_INDEX: usize = 32;
+/// To try this many places is quicker than to look for a part of the string that has fewer.
+const FEW_PLACES: usize = 4;
 /// What it costs to turn to another text, in bytes scanned.
 const TEXT_COST: usize = 256;
 
@@ -64,8 +67,13 @@ impl<T: AsRef<str>> Corpus<T> {
             let from = &entries[entries.partition_point(|entry| entry.0 < hash)..];
             (offset, &from[..from.partition_point(|entry| entry.0 == hash)])
         };
-        let (offset, rarest) =
-            windows(needle, width).map(places_of).min_by_key(|(_, places)| places.len())?;
+        let mut choices = windows(needle, width).map(places_of);
+        let (mut offset, mut rarest) = choices.next()?;
+        while rarest.len() > FEW_PLACES
+            && let Some(other) = choices.next()
+        {
+            (offset, rarest) = min_by_key((offset, rarest), other, |(_, places)| places.len());
+        }
         rarest.iter().find_map(|&(_, text, at)| {
             let (text, start) = (text as usize, (at as usize).checked_sub(offset)?);
             let rest = &self.texts[text].as_ref().as_bytes()[start..];
