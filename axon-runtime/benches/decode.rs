@@ -48,18 +48,9 @@ fn main() {
         shape.decode(reply).unwrap()
     });
     measure("partial reply", ("[", CLEAN, ""), |reply| shape.partial(reply).unwrap());
-    for noise in [
-        "{",
-        "[a ",
-        "{a} ",
-        "[1] ",
-        "[\"a\" b ",
-        "[/* ",
-        "<think></think>",
-        "{\"x\": 1}\n",
-        "[]\n",
-        "{\"name\" </think> ",
-    ] {
+    for noise in
+        ["{", "[a ", "{a} ", "[1] ", "[\"a\" b ", "[/* ", "<think></think>", "{\"x\": 1}\n", "[]\n"]
+    {
         measure(&format!("noise {noise:?}"), ("So ", noise, ""), |reply| shape.decode(reply));
     }
     let prose = ("", PROSE, "It ends\nin May.");
