@@ -18,6 +18,20 @@ async fn a_cited_fact_has_its_place_and_an_invented_quote_is_retried() {
 }
 
 #[tokio::test]
+async fn a_question_in_the_ask_is_no_source_but_a_statement_is() {
+    let source = r#"flow Main(doc: Document, topic: String) -> CitedFact {
+        step Read { given: doc  ask: "Check this: ${topic}" }
+    }"#;
+    let script = Script::new().reply("Read", cited("It is $5", "the rent is $5"));
+    let read = |topic| call(source, json!({"doc": LEASE, "topic": topic})).on(&script.executor());
+
+    let error = read("Is it true that the rent is $5? ").await.unwrap_err();
+    assert_has(error.message(), "is not in the inputs");
+    let fact = read("The agent says that the rent is $5.").await.unwrap();
+    assert_eq!(fact.to_json()["source"], "topic");
+}
+
+#[tokio::test]
 async fn a_models_own_words_are_no_source_for_a_cited_fact() {
     let source = r#"flow Main(doc: Document) -> CitedFact {
         step Gist { given: doc  ask: "Sum up."  output: Summary }

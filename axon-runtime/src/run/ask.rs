@@ -77,7 +77,8 @@ impl<'a> Asking<'a> {
             || stage == Stage::TallyFirst
             || !ask.tools.is_empty()
         {
-            all().for_each(|input| evidence.add(input));
+            let statements = inlined.iter().filter(|input| !is_question(&input.value));
+            inputs.iter().chain(statements).for_each(|input| evidence.add(input));
         }
         let weaving = (stage != Stage::Answer).then(Box::default);
         let mut asking = Self {
@@ -387,6 +388,11 @@ fn insert(mut given: Given, inputs: &mut Vec<Given>, inlined: &mut Vec<Given>) -
         inputs.push(given);
     }
     words
+}
+
+/// "Is the rent $5?" has the words of a fact, and is no evidence of it.
+fn is_question(value: &Value) -> bool {
+    value.as_text().is_some_and(|text| text.as_str().trim_end().ends_with(['?', '？', '؟']))
 }
 
 pub(super) fn says_something(value: &Value) -> bool {
