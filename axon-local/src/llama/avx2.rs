@@ -8,8 +8,8 @@ use std::arch::x86_64::*;
 use half::f16;
 use pulp::cast;
 
-use super::linear::{BLOCK, BLOCK_BYTES};
-use crate::math::side_by_side;
+use super::linear::BLOCK;
+use super::tiles::Tiles;
 
 /// The rows that are multiplied together: two vectors of sums.
 const TILE_ROWS: usize = 16;
@@ -29,47 +29,29 @@ struct Input {
 }
 
 /// A matrix. One exists only on a processor with AVX2, FMA and F16C.
-pub struct Matrix {
-    tiles: Vec<Tile>,
-    /// The blocks in a row.
-    blocks: usize,
-}
+pub struct Matrix(Tiles<Tile, TILE_ROWS>);
 
 impl Matrix {
     /// Rearranges Q8_0 rows that are `width` long, if the processor and their number allow it.
     pub fn new(q8: &[u8], width: usize) -> Option<Self> {
-        let blocks = width / BLOCK;
-        let band = TILE_ROWS * blocks * BLOCK_BYTES;
-        if !pulp::x86::V3::is_available()
-            || !is_x86_feature_detected!("f16c")
-            || !q8.len().is_multiple_of(band)
-        {
+        if !pulp::x86::V3::is_available() || !is_x86_feature_detected!("f16c") {
             return None;
         }
-        let mut tiles = vec![Tile::default(); q8.len() / band * blocks];
-        for (tiles, band) in tiles.chunks_mut(blocks).zip(q8.chunks(band)) {
-            for (row, stored) in band.as_chunks::<BLOCK_BYTES>().0.chunks(blocks).enumerate() {
-                for (tile, [low, high, weights @ ..]) in tiles.iter_mut().zip(stored) {
-                    tile.scales[row / 8][row % 8] = f16::from_le_bytes([*low, *high]);
-                    for (column, pair) in tile.weights.iter_mut().zip(weights.as_chunks().0) {
-                        column[row / 8][row % 8] = *pair;
-                    }
-                }
+        let tiles = Tiles::new(q8, width, |tile: &mut Tile, row, scale, weights| {
+            tile.scales[row / 8][row % 8] = scale;
+            for (column, pair) in tile.weights.iter_mut().zip(weights.as_chunks().0) {
+                column[row / 8][row % 8] = *pair;
             }
-        }
-        Some(Self { tiles, blocks })
+        });
+        tiles.map(Self)
     }
 
     /// Multiplies each row of `input` by the matrix.
     pub fn apply(&self, input: &[f32]) -> Vec<f32> {
         // SAFETY: `new` saw that the processor has the features.
         let input = unsafe { round(input) };
-        let (rows, bands) = (input.len() / self.blocks, self.tiles.len() / self.blocks);
-        side_by_side(bands, rows, TILE_ROWS, |band, out| {
-            let tiles = &self.tiles[band * self.blocks..][..self.blocks];
-            // SAFETY: as above.
-            unsafe { multiply_band(tiles, &input, out.as_chunks_mut().0) }
-        })
+        // SAFETY: as above.
+        self.0.product(input.len(), |tiles, out| unsafe { multiply_band(tiles, &input, out) })
     }
 }
 

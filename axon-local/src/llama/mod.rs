@@ -9,6 +9,8 @@ mod avx512;
 mod config;
 mod linear;
 mod sequence;
+#[cfg(target_arch = "x86_64")]
+mod tiles;
 
 use std::collections::HashMap;
 use std::sync::Arc;
