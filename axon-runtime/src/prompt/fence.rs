@@ -88,9 +88,6 @@ fn has_tag(text: &str) -> bool {
 
 /// A short text as a JSON string that holds no tag.
 pub(crate) fn quoted(text: &str) -> String {
-    if crate::escape::find(text.as_bytes()).is_none() && !text.contains(['<', '>']) {
-        return ["\"", text, "\""].concat();
-    }
     Json::from(text).to_string().replace('<', "\\u003c").replace('>', "\\u003e")
 }
 

@@ -42,7 +42,7 @@ impl Round {
     ) -> Result<Self, Error> {
         let ModelResponse { content, tool_calls: calls, raw, .. } = response;
         let site = &step.site;
-        let caller = Caller { step, site, brief, offered, evidence };
+        let caller = Caller { step, brief, offered, evidence };
         // Calls that may change something keep the order that the model gave them.
         let only_reads = |call| caller.tool(call).is_none_or(|id| site.run.ir()[id].read_only);
         let at_once = if calls.iter().all(only_reads) { MOST_CALLS } else { 1 };
@@ -89,7 +89,6 @@ fn keep_as_evidence(site: &Site<'_>, result: &Given, evidence: &mut Evidence) {
 
 struct Caller<'a> {
     step: &'a Step<'a>,
-    site: &'a Site<'a>,
     brief: Brief<'a>,
     offered: &'a [ToolId],
     evidence: &'a Evidence,
@@ -97,7 +96,7 @@ struct Caller<'a> {
 
 impl Caller<'_> {
     fn tool(&self, call: &ToolCall) -> Option<ToolId> {
-        self.offered.iter().copied().find(|id| self.site.run.ir()[*id].name == call.name)
+        self.offered.iter().copied().find(|id| self.step.site.run.ir()[*id].name == call.name)
     }
 
     /// The result of a call, or what was wrong with it.
@@ -108,12 +107,13 @@ impl Caller<'_> {
     ) -> Result<Result<Value, String>, Error> {
         let outcome = match self.admit(call, position).await {
             Ok((id, arguments)) => {
-                let result = self.site.call_tool(id, &arguments, self.site.run.ir()[id].output);
+                let result =
+                    self.step.site.call_tool(id, &arguments, self.step.site.run.ir()[id].output);
                 result.await.map(|made| unless_echoed(made.value, &arguments))
             }
             Err(why) => {
                 let (tool, reason) = (call.name.clone(), why.to_string());
-                self.site.event(|| Event::ToolRefused { tool, reason });
+                self.step.site.event(|| Event::ToolRefused { tool, reason });
                 Err(why)
             }
         };
@@ -129,7 +129,7 @@ impl Caller<'_> {
         call: &ToolCall,
         position: usize,
     ) -> Result<(ToolId, Arguments), ToolError> {
-        let run = self.site.run;
+        let run = self.step.site.run;
         if position >= MOST_CALLS {
             return Err(ToolError::rejected(format!("one reply may make {MOST_CALLS} calls")));
         }
@@ -145,7 +145,8 @@ impl Caller<'_> {
         if !sentences.is_empty() {
             let questions: Vec<_> =
                 sentences.into_iter().map(|rule| Question::of(rule, Stake::Type)).collect();
-            let failed = self.site.judge(&questions, None, 1).await.map_err(ToolError::of_run)?;
+            let failed =
+                self.step.site.judge(&questions, None, 1).await.map_err(ToolError::of_run)?;
             let failures: Vec<_> = failed.into_iter().map(|(_, failure)| failure).collect();
             if !failures.is_empty() {
                 return Err(faulty(summarise(&failures)));
@@ -168,7 +169,9 @@ impl Caller<'_> {
         }
         if !breaches.is_empty() {
             let (tool, why) = (&call.name, summarise(&breaches));
-            self.site.warn(format!("called the tool {tool} with arguments that failed: {why}"));
+            self.step
+                .site
+                .warn(format!("called the tool {tool} with arguments that failed: {why}"));
         }
         Ok(())
     }
